@@ -41,6 +41,8 @@ class Receipt:
     seconds: float
     built_at: str
     warnings: list[str]
+    awaited: str = ""
+    """What a publisher has yet to release. The next run asks again."""
 
 
 @contextmanager

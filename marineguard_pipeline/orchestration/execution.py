@@ -8,7 +8,7 @@ from pathlib import Path
 from marineguard_pipeline.core.errors import StepError
 from marineguard_pipeline.core.store import Receipt
 from marineguard_pipeline.orchestration.staleness import Ledger, label
-from marineguard_pipeline.orchestration.step import Metadata, Step, Work
+from marineguard_pipeline.orchestration.step import AWAITED, Metadata, Step, Work
 from marineguard_pipeline.sources.files import sha256_of_file
 
 
@@ -64,6 +64,7 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
             round(time.perf_counter() - started, 2),
             datetime.now(UTC).isoformat(),
             [warning for warning in checks.values() if warning],
+            metadata.get(AWAITED, ""),
         )
         reader.store.commit(step.name, partition, out, receipt)
     reader.files.save()

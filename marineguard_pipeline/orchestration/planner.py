@@ -50,7 +50,8 @@ def build_stale(
             ledger = replace(ledger, steps=steps_of(ledger.reader.study, store))
             step, failures = ledger.steps[name], []
             for key in step.keys:
-                if (status := ledger.status(step, key)).state != "fresh":
+                status = ledger.status(step, key)
+                if status.state != "fresh" or status.awaited:
                     watcher.started(status, done, total)
                     instance = instance or stack.enter_context(_open_instance(ledger))
                     try:

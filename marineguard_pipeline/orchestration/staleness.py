@@ -36,6 +36,8 @@ class AssetStatus:
     state: Literal["fresh", "stale", "missing"]
     reason: str = ""
     warnings: list[str] = field(default_factory=list)
+    awaited: str = ""
+    """What its publisher had not released when last asked."""
 
     @property
     def label(self) -> str:
@@ -86,6 +88,7 @@ class Ledger:
             label(need.asset, key): self._version(step, partition, need, key)
             for need in step.parents
             for key in self.steps[need.asset].keys
+            if not need.partial or self.reader.store.receipt(need.asset, key)
         }
         plain = {name: shown(value, study) for name, value in settings.items()}
         return Inputs(code_version(step), plain, files, parents)
@@ -102,9 +105,8 @@ class Ledger:
         changes = _changes(receipt.inputs, self.inputs(step, partition))
         more = f"; and {len(changes) - _MOST_REASONS} more" * (len(changes) > _MOST_REASONS)
         reason = "; ".join(changes[:_MOST_REASONS]) + more
-        return AssetStatus(
-            step.name, partition, "stale" if changes else "fresh", reason, receipt.warnings
-        )
+        state: Literal["fresh", "stale"] = "stale" if changes else "fresh"
+        return AssetStatus(step.name, partition, state, reason, receipt.warnings, receipt.awaited)
 
     def survey(self, steps: list[Step]) -> list[AssetStatus]:
         """Every partition of these steps. What follows a stale asset may be stale too."""

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Metadata = dict[str, Any]
 """Shown in Dagster: numbers, text, small data frames as tables, and paths of PNGs as pictures."""
+AWAITED = "awaited"
+"""Under this key, metadata says what is not yet published. Each run then builds the step again."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Need:
     partition, and `{before}` and `{after}` are the months around it."""
     every_build: bool = False
     """Whether it counts as a change when the asset is built again with the same content."""
+    partial: bool = False
+    """Whether the step can do without the partitions that have not been built."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,10 @@ class Step:
     @property
     def parents(self) -> list[Need]:
         return [Need(need) if isinstance(need, str) else need for need in self.needs]
+
+    @property
+    def wants_gpu(self) -> bool:
+        return self.package == "neural"
 
     @property
     def keys(self) -> tuple[str | None, ...]:

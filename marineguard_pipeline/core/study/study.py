@@ -10,6 +10,7 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.study.network import PAPER_NETWORK, NetworkSettings
 from marineguard_pipeline.core.study.prior import PriorSettings
+from marineguard_pipeline.core.study.refresh import RefreshSettings
 from marineguard_pipeline.core.study.register import RegisterSettings
 from marineguard_pipeline.core.study.routing import Corridor, RoutingSettings
 from marineguard_pipeline.core.study.section import AnyCase, Section
@@ -63,7 +64,9 @@ class EvaluationSettings(Section):
     resamples: int = Field(10_000, ge=100, le=1_000_000)
     """Of the paired bootstrap."""
     ablations: bool = False
-    """Also train the network without its physics term, and without dropout, on the same seeds."""
+    """Also train the network without each of its parts in turn, on the same seeds."""
+    graph_baselines: bool = False
+    """Also train GCN, GAT, GraphSAGE and a vanilla HGT, on the network's budget."""
 
 
 _PAPER_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -95,6 +98,7 @@ class Study(Section):
     folds: FoldSettings = FoldSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     network: NetworkSettings = NetworkSettings()
+    refresh: RefreshSettings = RefreshSettings()
     corridors: tuple[Corridor, ...] = ()
     """Pairs of landings to plan routes between."""
     routing: RoutingSettings = RoutingSettings()
