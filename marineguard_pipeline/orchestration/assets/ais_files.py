@@ -1,0 +1,75 @@
+"""The AIS files, read once."""
+
+from statistics import median
+
+from marineguard_pipeline.core.study.months import last_day
+from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.step import Check, Metadata, Step, Work
+
+_COLLAPSE = 0.5
+_USUAL_OF_MONTHS = 6
+
+
+def steps(study: Study) -> list[Step]:
+    assert study.sources.ais
+    months = tuple(study.sources.ais.month_range.keys(study.as_of))
+    return [
+        Step(
+            "ais_files",
+            "traffic",
+            "The AIS files as Parquet, in a folder for each month. Only new and changed files are "
+            "read. A damaged file fails its own months in ais_month.",
+            _files,
+            package="sources",
+            settings=("sources.ais", "as_of"),
+            values={"months": months},
+            checks=(
+                Check("volume_holds", "No month's rows fall below half the usual.", _collapse),
+            ),
+        ),
+    ]
+
+
+def _months(work: Work) -> list[str]:
+    assert work.study.sources.ais
+    return work.study.sources.ais.month_range.keys(work.study.as_of)
+
+
+def _files(work: Work) -> Metadata:
+    from marineguard_pipeline.sources.ais.ingest import ingest
+
+    study, source = work.study, work.study.sources.ais
+    assert source
+    digests = {path: work.files.digest(str(path)) for path in work.local(source.path)}
+    files, read = ingest(
+        digests, source, study.as_of, work.out, work.previous, study.traffic.memory_limit_mb
+    )
+    return {
+        "files": len(files),
+        "files_read": read,
+        "files_failed": sum(file.failure is not None for file in files),
+        "rows": sum(file.rows for file in files),
+    }
+
+
+def _collapse(work: Work) -> str | None:
+    from marineguard_pipeline.sources.ais.archive import rows_in
+
+    months, as_of = _months(work), work.study.as_of
+    daily: list[float] = []
+    thin, empty = [], []
+    for month in months:
+        days = min(last_day(month), as_of or last_day(month)).day
+        rows = rows_in(work.out, month) / days
+        if not rows:
+            empty.append(month)
+            continue
+        if daily and rows < _COLLAPSE * (usual := median(daily[-_USUAL_OF_MONTHS:])):
+            thin.append(f"{month} has {rows / usual:.0%} of the usual rows a day.")
+        daily.append(rows)
+    if empty:
+        listed = ", ".join(empty) if len(empty) < 4 else f"{empty[0]} first, {empty[-1]} last"
+        thin.append(
+            f"{len(empty)} of {len(months)} months have no rows, so are unobserved ({listed})."
+        )
+    return " ".join(thin) or None
