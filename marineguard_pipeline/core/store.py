@@ -138,6 +138,14 @@ class Store:
             finally:
                 shutil.rmtree(area, ignore_errors=True)
 
+    def scratch(self, asset: str, partition: str | None, version: str) -> Path:
+        """A folder that keeps what an unfinished build of this same version left in it."""
+        folder = self.root / "scratch" / f"{asset}.{partition or 'whole'}" / version
+        folder.mkdir(parents=True, exist_ok=True)
+        for other in set(folder.parent.iterdir()) - {folder}:
+            shutil.rmtree(other)
+        return folder
+
     def commit(self, asset: str, partition: str | None, staged: Path, receipt: Receipt) -> None:
         write_json(asdict(receipt), staged / _RECEIPT)
         # The old receipt goes first: a run killed in between leaves the asset missing, not fresh.

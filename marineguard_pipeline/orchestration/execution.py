@@ -1,7 +1,8 @@
 """Builds one partition of one step into the store, wherever it was launched from."""
 
+import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from marineguard_pipeline.core.errors import StepError
 from marineguard_pipeline.core.store import Receipt
 from marineguard_pipeline.orchestration.staleness import Ledger, label
 from marineguard_pipeline.orchestration.step import AWAITED, Metadata, Step, Work
-from marineguard_pipeline.sources.files import sha256_of_file
+from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
 
 
 class BrokenTableError(StepError):
@@ -46,7 +47,8 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
                 f"{label(step.name, partition)} needs {', '.join(missing[:5])}, not yet built. "
                 "Materialize that first, or launch the build_stale job."
             )
-        work = Work(reader.study, reader.store, reader.files, step.name, partition, out)
+        scratch = reader.store.scratch(step.name, partition, sha256_of(asdict(inputs))[:16])
+        work = Work(reader.study, reader.store, reader.files, step.name, partition, out, scratch)
         metadata = {
             name: Picture(value.read_bytes()) if _is_png(value) else value
             for name, value in step.build(work).items()
@@ -67,6 +69,7 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
             metadata.get(AWAITED, ""),
         )
         reader.store.commit(step.name, partition, out, receipt)
+        shutil.rmtree(scratch.parent)
     reader.files.save()
     return Outcome(receipt, metadata, rows, checks)
 

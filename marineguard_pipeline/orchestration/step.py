@@ -53,6 +53,8 @@ class Work(Reader):
     partition: str | None
     out: Path
     """An empty folder. It replaces the asset's own if `build` returns and the tables check out."""
+    scratch: Path
+    """A folder that outlives a killed or failed build, for as long as the inputs are the same."""
 
     @property
     def key(self) -> str:
