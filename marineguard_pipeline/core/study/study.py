@@ -16,6 +16,7 @@ from marineguard_pipeline.core.study.routing import Corridor, RoutingSettings
 from marineguard_pipeline.core.study.section import AnyCase, Section
 from marineguard_pipeline.core.study.severity import SeveritySettings
 from marineguard_pipeline.core.study.sources import FirstDay, LastDay, LayerSource, Sources
+from marineguard_pipeline.core.study.tokenizer import PAPER_TOKENIZER, TokenizerSettings
 from marineguard_pipeline.core.study.traffic import PAPER_TRAFFIC, TrafficSettings
 
 # Names become folder and column names.
@@ -71,6 +72,7 @@ class EvaluationSettings(Section):
 
 _PAPER_DEFAULTS: dict[str, dict[str, Any]] = {
     "network": PAPER_NETWORK,
+    "tokenizer": PAPER_TOKENIZER,
     "traffic": PAPER_TRAFFIC,
     "graph": {"vessel_km": 1.0, "ocean_km": 1.0, "seismic_km": 1.0, "edges_per_relation": 32},
 }
@@ -98,6 +100,7 @@ class Study(Section):
     folds: FoldSettings = FoldSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     network: NetworkSettings = NetworkSettings()
+    tokenizer: TokenizerSettings = TokenizerSettings()
     refresh: RefreshSettings = RefreshSettings()
     corridors: tuple[Corridor, ...] = ()
     """Pairs of landings to plan routes between."""
