@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
-import dask
 import numpy as np
 import xarray as xr
 from pyproj import CRS, Transformer
 
 from marineguard_pipeline.core.arrays import Array, Indices
 from marineguard_pipeline.core.geodesy import KM_PER_DEGREE
+from marineguard_pipeline.sources.cluster import Readers
 
 TILE_CELLS = 1024
 
@@ -23,6 +24,8 @@ class Grid:
     """None for longitude and latitude."""
     scale: float = 1.0
     """Multiplies what is read."""
+    path: Path | None = None
+    """The publisher's file, which a cluster's workers must see too."""
 
     @cached_property
     def x(self) -> Array:
@@ -69,9 +72,8 @@ class Grid:
         tiles = [
             inside[members] for members in group_by_tile(row[inside], column[inside], TILE_CELLS)
         ]
-        read = dask.delayed(self._interpolate, traverse=False)
         sampled = np.full(len(lon), np.nan)
-        found = dask.compute(*(read(row[tile], column[tile]) for tile in tiles))
+        found = Readers().map(lambda tile: self._interpolate(row[tile], column[tile]), tiles)
         for tile, values in zip(tiles, found, strict=True):
             sampled[tile] = values
         return sampled

@@ -1,6 +1,8 @@
 """Opens netCDF, GeoTIFF, Esri ASCII and Zarr rasters, without reading their cells."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ from pyproj import CRS
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.study.sources import BathymetrySource, EffortSource
+from marineguard_pipeline.sources.cluster import readers_of
 from marineguard_pipeline.sources.grid import TILE_CELLS, Grid
 
 _CF_SUFFIXES = (".nc", ".nc4", ".cdf", ".grd", ".zarr")
@@ -56,12 +59,13 @@ def open_grid(path: Path, variable: str | None = None) -> Grid:
     if min(values.shape) < 2:
         raise InputError(f"{path} is a single row or column. A raster needs 2 × 2 cells or more.")
     if crs and crs.is_projected:
-        return Grid(values, crs)
+        return Grid(values, crs, path=path)
     if abs(values.y).max() > 91 or abs(values.x).max() > 720:
         raise InputError(f"{path} is not in degrees, and names no coordinate system. Assign one.")
     # A regional subset across 180° can run 179, -180, -179.
     values = values.assign_coords(x=np.unwrap(values.x.to_numpy().astype(float), period=360))
-    return Grid(values if values.x[1] > values.x[0] else values.isel(x=slice(None, None, -1)))
+    eastward = values if values.x[1] > values.x[0] else values.isel(x=slice(None, None, -1))
+    return Grid(eastward, path=path)
 
 
 def open_elevation(path: Path, source: BathymetrySource) -> Grid:
@@ -80,12 +84,22 @@ def typical_effort(paths: list[Path], source: EffortSource) -> float:
     """The value of an ordinary fishing ground. It belongs to the raster, not to the cables."""
     if source.typical:
         return source.typical
-    rasters = [open_grid(path, source.variable).values.chunk(TILE_CELLS) for path in paths]
-    fished = [raster.where(raster > 0) for raster in rasters]
-    cells = sum(int(raster.count().compute()) for raster in fished)
+    cells, total = 0, 0.0
+    with readers_of(paths) as readers:
+        for grid in (open_grid(path, source.variable) for path in paths):
+            corners = list(product(*(range(0, size, TILE_CELLS) for size in grid.values.shape)))
+            for count, effort in readers.map(partial(_fished, grid), corners):
+                cells, total = cells + count, total + effort
     if not cells:
         raise InputError(f"{paths[0]} has no cell with effort above zero. Is it the right file?")
-    return sum(float(raster.sum().compute()) for raster in fished) / cells
+    return total / cells
+
+
+def _fished(grid: Grid, corner: tuple[int, ...]) -> tuple[int, float]:
+    """How many cells of a tile have effort, and its sum."""
+    effort = grid.window(*(slice(at, at + TILE_CELLS) for at in corner))
+    fished = effort[effort > 0]
+    return len(fished), float(fished.sum(dtype=float))
 
 
 def _open_cf_variable(path: Path, variable: str | None) -> tuple[xr.DataArray, CRS | None]:

@@ -1,7 +1,7 @@
 """All of the study's bathymetry on one 0.1° lattice: where the sea is, and which way is down."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from marineguard_pipeline.core.geodesy import KM_PER_DEGREE
 from marineguard_pipeline.core.nearby import Places
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.study.sources import BathymetrySource
+from marineguard_pipeline.sources.cluster import readers_of
 from marineguard_pipeline.sources.grid import Grid
 from marineguard_pipeline.sources.rasters import open_elevation
 
@@ -29,6 +30,7 @@ SHAPE = (len(LATS), len(LONS))
 _SMALLEST_SEA_KM2 = 100_000
 # The lattice closes straits and fjords. Water this many nodes from the sea is taken to be sea.
 _STRAIT_NODES = 5
+_BAND_ROWS = 60
 
 
 @dataclass(frozen=True)
@@ -90,17 +92,25 @@ def nearest_node(lon: Array, lat: Array) -> tuple[Indices, Indices]:
 
 def read_relief(paths: list[Path], source: BathymetrySource) -> Relief:
     elevation_m = np.full(SHAPE, np.nan, np.float32)
-    grids = [(open_elevation(path, source), path) for path in paths]
-    for grid, path in track(sorted(grids, key=lambda pair: pair[0].cell_km), "bathymetry files"):
-        coarse = grid.thinned(STEP_KM)
-        rows, columns = np.nonzero(_reach(coarse) & np.isnan(elevation_m))
-        elevation_m[rows, columns] = found = coarse.sample(LONS[columns], LATS[rows])
-        if not source.positive and not (found < 0).any() and _all_above_zero(grid):
-            raise InputError(
-                f"{path} has nothing below sea level. Say which way its values count: set "
-                'sources.bathymetry.positive to "down" for depths, or "up" for elevations.'
-            )
+    grids = sorted((open_elevation(path, source) for path in paths), key=lambda grid: grid.cell_km)
+    with readers_of(paths) as readers:
+        for grid in track(grids, "bathymetry files"):
+            coarse = grid.thinned(STEP_KM)
+            wanted = _reach(coarse) & np.isnan(elevation_m)
+            tops = np.unique(np.flatnonzero(wanted.any(axis=1)) // _BAND_ROWS) * _BAND_ROWS
+            bands = readers.map(partial(_band_m, coarse, wanted), tops.tolist())
+            elevation_m[wanted] = found = np.concatenate([np.empty(0), *bands])
+            if not source.positive and not (found < 0).any() and _all_above_zero(grid):
+                raise InputError(
+                    f"{grid.path} has nothing below sea level. Say which way its values count: set "
+                    'sources.bathymetry.positive to "down" for depths, or "up" for elevations.'
+                )
     return Relief(elevation_m, _sea(elevation_m))
+
+
+def _band_m(grid: Grid, wanted: Mask, top: int) -> Array:
+    rows, columns = np.nonzero(wanted[top : top + _BAND_ROWS])
+    return grid.sample(LONS[columns], LATS[top + rows])
 
 
 def _reach(grid: Grid) -> Mask:
