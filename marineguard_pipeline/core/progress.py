@@ -21,10 +21,13 @@ def reporting_to(reporter: Reporter) -> Iterator[None]:
         _reporter.reset(token)
 
 
+def report(label: str, done: int, total: int) -> None:
+    if reporter := _reporter.get():
+        reporter(label, done, total)
+
+
 def track(items: Collection[Item], label: str) -> Iterator[Item]:
     """The items, with progress reported as they are taken."""
-    report = _reporter.get()
     for done, item in enumerate(items):
-        if report:
-            report(label, done, len(items))
+        report(label, done, len(items))
         yield item

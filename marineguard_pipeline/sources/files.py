@@ -3,15 +3,21 @@
 import hashlib
 import json
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import fsspec
 
-from marineguard_pipeline.core.errors import InputError
+from marineguard_pipeline.core.errors import InputError, StepError
 from marineguard_pipeline.core.store import Store, read_json, replacing, write_json
+from marineguard_pipeline.core.study.months import MonthRange
 from marineguard_pipeline.core.study.section import Address
+from marineguard_pipeline.core.study.services import DOWNLOAD, download_asset
+
+DELIVERED = "files"
+"""The folder in which a download asset keeps the files for its source to read."""
 
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw")
 _REMOTE_STAMPS = ("size", "ETag", "Last-Modified", "LastModified", "mtime", "created", "CRC")
@@ -43,6 +49,10 @@ class InputFiles:
 
     def digest(self, address: str) -> str:
         """Changes whenever the content does. For one plain local file, it is its SHA-256."""
+        if address.startswith(DOWNLOAD):
+            return sha256_of([digest for _, _, digest in self._delivered(address)])
+        if _on_the_web(address):
+            return sha256_of([version for _, version in self._web_files(address)])
         if Address(address).remote:
             return sha256_of([stamp for _, _, stamp in self._remote_files(address)])
         path = Path(address)
@@ -57,6 +67,12 @@ class InputFiles:
         """The files at an address, on this machine. Remote ones are copied into the store."""
         if not Address(address).remote:
             return [Path(address)]
+        if address.startswith(DOWNLOAD):
+            return [
+                path for name, path, _ in self._delivered(address) if name.parts[0] == DELIVERED
+            ]
+        if _on_the_web(address):
+            return self._web_copies(address)
         copies = []
         files = self._remote_files(address)
         for system, name, _ in files:
@@ -75,10 +91,53 @@ class InputFiles:
             copies.append(copy)
         return [copy for copy in copies if copy.suffix.lower() not in _SIDECARS]
 
+    def look_again(self, addresses: Iterable[str]) -> None:
+        """Asks whether the web addresses among these have changed; nothing else here asks twice.
+
+        One that cannot be reached is taken to be as it was, so that a built study runs offline.
+        """
+        for address in filter(_on_the_web, addresses):
+            if _web_key(address) in self._known:
+                from marineguard_pipeline.sources.download.publishers import log
+                from marineguard_pipeline.sources.download.web import list_files
+
+                try:
+                    self._known[_web_key(address)] = list_files(address, patient=False)
+                    self._learned = True
+                except StepError:
+                    log.warning("%s cannot be reached: its copy is used.", without_secrets(address))
+        self.save()
+
     def save(self) -> None:
         if self._learned and self._store.root.is_dir():
             write_json(self._known, self._path)
             self._learned = False
+
+    def _delivered(self, address: str) -> list[tuple[Path, Path, str]]:
+        """The name, place and digest of each file in a source's download asset."""
+        source, _, months = address.removeprefix(DOWNLOAD).partition("/")
+        asset = download_asset(source)
+        keys: Iterable[str | None] = MonthRange.parse(months).keys(None) if months else [None]
+        return [
+            (Path(name), self._store.output(asset, key, name), digest)
+            for key in keys
+            if (receipt := self._store.receipt(asset, key))
+            for name, digest in receipt.outputs.items()
+        ]
+
+    def _web_files(self, address: str) -> list[list[Any]]:
+        if _web_key(address) not in self._known:
+            from marineguard_pipeline.sources.download.web import list_files
+
+            self._known[_web_key(address)] = list_files(address)
+            self._learned = True
+        return self._known[_web_key(address)]
+
+    def _web_copies(self, address: str) -> list[Path]:
+        from marineguard_pipeline.sources.download.web import copy_files
+
+        copies = copy_files(address, self._web_files(address), self._store.root / "downloads")
+        return [copy for copy in copies if copy.suffix.lower() not in _SIDECARS]
 
     def _local_digest(self, path: Path) -> str:
         stat = path.stat()
@@ -98,7 +157,7 @@ class InputFiles:
             system, pattern = fsspec.url_to_fs(address)
             names = sorted(system.glob(pattern)) if "*" in pattern else [pattern]
             names += [
-                other for name in names for other in _sidecar_names(name) if system.exists(other)
+                other for name in names for other in sidecar_names(name) if system.exists(other)
             ]
             details = [system.info(name) for name in names]
         except Exception as error:
@@ -111,6 +170,15 @@ class InputFiles:
         ]
 
 
+def _on_the_web(address: str) -> bool:
+    return address.lower().startswith(("http://", "https://"))
+
+
+def _web_key(address: str) -> str:
+    """Hashed, since the address may hold a secret."""
+    return f"web:{sha256_of(address)}"
+
+
 def _companions(path: Path) -> list[Path]:
     """The files that GDAL reads along with this one."""
     if path.suffix.lower() == ".vrt":
@@ -118,10 +186,10 @@ def _companions(path: Path) -> list[Path]:
 
         with rasterio.open(path) as mosaic:
             return [Path(name) for name in mosaic.files[1:]]
-    return [Path(name) for name in _sidecar_names(str(path)) if Path(name).is_file()]
+    return [Path(name) for name in sidecar_names(str(path)) if Path(name).is_file()]
 
 
-def _sidecar_names(name: str) -> list[str]:
+def sidecar_names(name: str) -> list[str]:
     stem, _, suffix = name.rpartition(".")
     if suffix.lower() not in ("shp", "asc", "tif"):
         return []

@@ -8,6 +8,7 @@ import pytest
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.sources.files import InputFiles
+from marineguard_pipeline_tests.stand_ins.guard import loopback_only  # noqa: F401
 
 
 @pytest.fixture
@@ -38,6 +39,7 @@ def test_a_url_is_fetched_and_followed(files, served, tmp_path):
     url, seen = f"http://{served}/f.csv?token=1", set()
     for text in ("one", "second"):
         (tmp_path / "f.csv").write_text(text)
+        files.look_again([url])
         (copy,) = files.local(url)
         assert (copy.name, copy.read_text()) == ("f.csv", text)
         seen.add(files.digest(url))

@@ -4,6 +4,9 @@ import calendar
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 
 def month_of(day: date) -> str:
@@ -53,3 +56,11 @@ class MonthRange:
             months.append(month)
             month = month_after(month)
         return months
+
+
+def _checked(months: str) -> str:
+    MonthRange.parse(months)
+    return months
+
+
+Months = Annotated[str, AfterValidator(_checked)]

@@ -1,11 +1,15 @@
 """The study's AIS source and its traffic settings."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
-from marineguard_pipeline.core.study.months import MonthRange
-from marineguard_pipeline.core.study.section import AnyCase, Section, Source
+from marineguard_pipeline.core.study.months import MonthRange, Months
+from marineguard_pipeline.core.study.section import AnyCase, Section
+from marineguard_pipeline.core.study.services import Addressed, Url
+
+# NOAA published earlier years as geodatabases.
+_FIRST_MONTHS = {"noaa": "2015-01", "danish": "2006-01"}
 
 
 class AisColumns(Section):
@@ -39,8 +43,19 @@ class AisColumns(Section):
     """The ship's name."""
 
 
-class AisSource(Source):
-    months: str
+class AisSource(Addressed):
+    key: ClassVar[str] = "ais"
+    service: Annotated[Literal["noaa", "danish"], AnyCase] | None = None
+    """Download the months: `"noaa"` for US waters, or `"danish"` for the seas around Denmark."""
+    archive_url: Url | None = None
+    """The folder of NOAA's zip files, by year. Without it: `url` if that is set, else NOAA's."""
+    parquet_url: Url | None = None
+    """The same for NOAA's GeoParquet files."""
+    wait_days: int = Field(30, ge=0)
+    """For how long after a month a gap in it is still expected to be filled."""
+    skip: tuple[str, ...] = ()
+    """The names of files that the service holds in a damaged state, to be done without."""
+    months: Months
     """The months to read: `"2021-01..2021-12"`, or `"2021-01.."` to keep up with new files."""
     columns: AisColumns = AisColumns()
     """The column map, such as `{ time = "received", sog = "knots" }`. NOAA's and the Danish
@@ -49,11 +64,16 @@ class AisSource(Source):
     """How times are written, such as `"%m/%d/%Y %H:%M"`, where they are neither year first nor
     seconds since 1970."""
 
-    @field_validator("months")
-    @classmethod
-    def _is_a_range(cls, months: str) -> str:
-        MonthRange.parse(months)
-        return months
+    @model_validator(mode="after")
+    def _suits_the_service(self) -> Self:
+        if self.service and self.month_range.first < (first := _FIRST_MONTHS[self.service]):
+            raise ValueError(f"{self.service} has no CSV files before {first}. Start months later")
+        if self.service and (self.columns != AisColumns() or self.time_format):
+            raise ValueError(
+                "columns and time_format would apply to the service's files too. Remove them, and "
+                "give your own files the service's headers"
+            )
+        return self
 
     @property
     def month_range(self) -> MonthRange:

@@ -1,9 +1,12 @@
 """The AIS files, read once."""
 
+from functools import partial
+from pathlib import Path
 from statistics import median
 
 from marineguard_pipeline.core.study.months import last_day
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.assets import downloads
 from marineguard_pipeline.orchestration.step import Check, Metadata, Step, Work
 
 _COLLAPSE = 0.5
@@ -21,6 +24,7 @@ def steps(study: Study) -> list[Step]:
             "read. A damaged file fails its own months in ais_month.",
             _files,
             package="sources",
+            needs=downloads.needs(study, "ais"),
             settings=("sources.ais", "as_of"),
             values={"months": months},
             checks=(
@@ -37,12 +41,22 @@ def _months(work: Work) -> list[str]:
 
 def _files(work: Work) -> Metadata:
     from marineguard_pipeline.sources.ais.ingest import ingest
+    from marineguard_pipeline.sources.download.ais import on_disk
 
     study, source = work.study, work.study.sources.ais
     assert source
     digests = {path: work.files.digest(str(path)) for path in work.local(source.path)}
+    published = downloads.published_ais(work) if source.service else {}
+    listed = {Path(file.name): file for files in published.values() for file in files}
     files, read = ingest(
-        digests, source, study.as_of, work.out, work.previous, study.traffic.memory_limit_mb
+        digests | {name: file.sha256 for name, file in listed.items()},
+        source,
+        study.as_of,
+        work.out,
+        work.previous,
+        study.traffic.memory_limit_mb,
+        remote={name: partial(on_disk, source, file) for name, file in listed.items()},
+        unpublished=[month for month in _months(work) if not published.get(month)],
     )
     return {
         "files": len(files),

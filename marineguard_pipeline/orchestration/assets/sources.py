@@ -1,6 +1,7 @@
 """The publishers' files, read into Parquet and Zarr."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,11 @@ from marineguard_pipeline.core.schemas.cables import BRANCHES, CABLE_LINES, FAUL
 from marineguard_pipeline.core.schemas.sources import EARTHQUAKES, OCEAN_CELLS, OUTLINE, SEDIMENT
 from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.months import last_day, month_before, month_of
+from marineguard_pipeline.core.study.services import download_asset
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.assets import downloads
 from marineguard_pipeline.orchestration.step import Check, Metadata, Need, Step, Work
+from marineguard_pipeline.sources.files import DELIVERED
 
 if TYPE_CHECKING:
     from marineguard_pipeline.core.arrays import Array
@@ -35,6 +39,7 @@ def steps(study: Study) -> list[Step]:
             "cable_lines",
             "The cable routes on WGS 84, with each cable's years of service.",
             _cable_lines,
+            needs=downloads.needs(study, "cables"),
             settings=tuple(
                 f"{cables}.{key}" for key in ("path", "layer", "id_column", "attributes", "kind")
             ),
@@ -44,13 +49,14 @@ def steps(study: Study) -> list[Step]:
             "relief",
             "All the bathymetry on a 0.1° lattice, finest source first: coasts and runout paths.",
             _relief,
+            needs=downloads.needs(study, "bathymetry"),
             settings=bathymetry,
         ),
         _step(
             "bathymetry",
             "Each bathymetry grid at its own resolution, in windows along the cables.",
             _bathymetry,
-            needs=(_ROUTES,),
+            needs=(_ROUTES, *downloads.needs(study, "bathymetry")),
             settings=bathymetry,
         ),
     ]
@@ -110,8 +116,12 @@ def steps(study: Study) -> list[Step]:
         needs=("as_of", _ROUTES),
         settings=("layers",),
     )
-    given = [step for step in optional if getattr(study.sources, step.name)]
-    return always + given + ([layers] if study.layers else [])
+    given = [
+        replace(step, needs=(*step.needs, *downloads.needs(study, step.name)))
+        for step in optional
+        if getattr(study.sources, step.name)
+    ]
+    return downloads.steps(study) + always + given + ([layers] if study.layers else [])
 
 
 def _step(name: str, description: str, build: Callable[[Work], Metadata], **declared: Any) -> Step:
@@ -131,6 +141,9 @@ def _as_of_step(study: Study) -> Step:
 
             months = ais.month_range.keys(None) if ais else []
             heard = [month for month in months if rows_in(work.folder("ais_files"), month)]
+            if not heard and ais and ais.service:
+                # Nothing is published yet.
+                heard = [month_before(ais.month_range.first)]
             if not heard:
                 raise InputError(
                     "No AIS file has a row in sources.ais.months. Set as_of, or add files."
@@ -169,10 +182,13 @@ def _cable_lines(work: Work) -> Metadata:
 
 
 def _relief(work: Work) -> Metadata:
+    from marineguard_pipeline.sources.download.bathymetry import DETAIL
     from marineguard_pipeline.sources.relief import read_relief
 
     source = work.study.sources.bathymetry
-    relief = read_relief(work.local(source.path), source)
+    # The download's overview is this same grid, already thinned.
+    detail = work.folder(download_asset("bathymetry")) / DELIVERED / DETAIL
+    relief = read_relief([path for path in work.local(source.path) if path != detail], source)
     relief.save(work.out)
     return {"sea_nodes": relief.sea.sum()}
 

@@ -9,7 +9,7 @@ files.json                              each file's key and months
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
@@ -60,8 +60,15 @@ def ingest(
     out: Path,
     previous: Path | None = None,
     memory_limit_mb: int = 1024,
+    remote: Mapping[Path, Callable[[], Path]] | None = None,
+    unpublished: Collection[str] = (),
 ) -> tuple[list[Ingested], int]:
-    """Every file's record, and how many were read. `digests` stand for the files' contents."""
+    """Every file's record, and how many were read. `digests` stand for the files' contents.
+
+    A file in `remote` is fetched only if it has to be read. Such files hold a few stray rows of
+    other months, which do not make a month of one that is `unpublished`.
+    """
+    remote = remote or {}
     reader = [sha256_of_file(module) for module in sorted(Path(__file__).parent.glob("*.py"))]
     how = [reader, source.columns.model_dump(), source.time_format]
     paths = {sha256_of([digest, how])[:16]: path for path, digest in digests.items()}
@@ -75,18 +82,21 @@ def ingest(
     new = [key for key in paths if key not in done]
     months_before = {file.name: file.months for file in before.values()}
     count = workers(memory_limit_mb)
+    on_disk = {key: remote[paths[key]]() if paths[key] in remote else paths[key] for key in new}
     with connect(memory_limit_mb) as database, ThreadPoolExecutor(count) as pool:
         database.execute("SET GLOBAL TimeZone = 'UTC'")
 
         def read(key: str) -> Ingested:
-            path = paths[key]
+            path = on_disk[key]
             scan = scan_file(path, key, source, out, database, -(-count // len(new)))
             return _record(path, key, scan, months_before.get(path.name, []), out)
 
         reading = pool.map(read, new)
         for key in track(new, "AIS files"):
             done[key] = next(reading)
-    _cut(out, source.month_range.keys(as_of), as_of)
+    own = {month for key in paths if paths[key] not in remote for month in done[key].months}
+    months = [m for m in source.month_range.keys(as_of) if m in own or m not in unpublished]
+    _cut(out, months, as_of)
     files = [done[key] for key in paths]
     write_json([asdict(file) for file in files], out / "files.json")
     return files, len(new)

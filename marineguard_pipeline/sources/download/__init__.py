@@ -1,0 +1,1 @@
+"""The public services, and the cache that all studies share."""

@@ -1,0 +1,1 @@
+"""Servers on loopback that behave as the public services do."""
