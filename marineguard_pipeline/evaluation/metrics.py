@@ -11,6 +11,7 @@ from marineguard_pipeline.core.schemas.evaluation import (
     METRIC_VALUES,
     METRICS,
     NETWORK,
+    OOD_METRICS,
     POOLED,
     RELIABILITY,
     RISK_COVERAGE,
@@ -85,19 +86,19 @@ def score_models(
     scored = {(model, fold): _metrics(rows, paper) for model, fold, rows in _by_fold(predictions)}
     for row in calibration.dropna(subset="ood_auroc").itertuples():
         for model in (row.model, CHOSEN) if row.chosen else (row.model,):
-            scored[model, row.fold]["ood_auroc"] = row.ood_auroc
+            scored[model, row.fold] |= {name: getattr(row, name) for name in OOD_METRICS}
     rows, pooled = [], _pooled_folds(predictions)
     for model in models:
         in_space = pd.DataFrame([scored.get((model, f), {}) for f in pooled]).mean()
         if (model, POOLED) in scored:
             scored[model, POOLED] |= {
                 "auc_mean": in_space.get("auc"),
-                "ood_auroc": in_space.get("ood_auroc"),
+                **{name: in_space.get(name) for name in OOD_METRICS},
             }
         for fold in (*folds, POOLED):
             for metric in METRICS:
                 if (metric == "auc_mean" and fold != POOLED) or (
-                    metric == "ood_auroc"
+                    metric in OOD_METRICS
                     and (fold == TEMPORAL or model not in (NETWORK, BLEND, CHOSEN))
                 ):
                     continue
@@ -114,7 +115,7 @@ def _why_empty(
         return "no cable in service"
     if (model, fold) not in scored:
         return "too few faults elsewhere to train on"
-    if metric == "ood_auroc":
+    if metric in OOD_METRICS:
         return "the model has no network"
     if "auc" not in scored[model, fold]:
         return "no located fault"

@@ -39,6 +39,8 @@ class Trial:
     located_faults: int
     held_out: pd.DataFrame
     """Rows of `LABELS`."""
+    ood_scores: Array
+    """Of every segment; NaN where nothing was trained."""
 
 
 def predict(trial: Trial, selection: Selection | None) -> pd.DataFrame:
@@ -73,7 +75,8 @@ def predict(trial: Trial, selection: Selection | None) -> pd.DataFrame:
         usable = trial.fold.train | trial.fold.validation
         expected = trial.prior.rate[usable] @ trial.fold.exposure_km_years[usable]
         rows[CHOSEN] = from_prior((1 + trial.located_faults) / (1 + expected))
-    return pd.concat(rows, names=["model"]).reset_index("model").assign(fold=trial.name)
+    table = pd.concat(rows, names=["model"]).reset_index("model")
+    return table.assign(fold=trial.name, ood_score=trial.ood_scores[table.segment_id])
 
 
 def describe(trial: Trial, selection: Selection) -> pd.DataFrame:
@@ -81,12 +84,15 @@ def describe(trial: Trial, selection: Selection) -> pd.DataFrame:
     inner, test = trial.fold.validation, trial.fold.test
     rows = []
     for model, gain in selection.inner_gains.items():
-        calibration, ood = selection.calibrations.get(model), None
+        calibration, ood = selection.calibrations.get(model), [None, None]
         if NETWORK in members_of(model) and test.any():
             doubt = np.log(rate_draws(model, trial.scores, selection.calibrations)).var(axis=0)
-            ood = roc_auc_score(test[inner | test], doubt[inner | test])
+            ood = [
+                roc_auc_score(test[inner | test], score[inner | test])
+                for score in (doubt, trial.ood_scores)
+            ]
         slope = calibration and np.median(calibration.slopes)
-        rows.append((model, trial.name, slope, gain, model == selection.chosen, ood))
+        rows.append((model, trial.name, slope, gain, model == selection.chosen, *ood))
     return CALIBRATION.conform(pd.DataFrame(rows, columns=CALIBRATION.names))
 
 

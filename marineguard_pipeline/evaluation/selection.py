@@ -7,11 +7,11 @@ import numpy as np
 
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.schemas.evaluation import (
-    ABLATIONS,
     BLEND,
     BLENDED,
     NETWORK,
     PRIOR_MODEL,
+    VARIANTS,
 )
 from marineguard_pipeline.evaluation.calibration import Calibration, fit_line, fit_temperature
 from marineguard_pipeline.graph.format import Fold
@@ -21,7 +21,7 @@ from marineguard_pipeline.graph.format import Fold
 _HEAD_START, _STANDARD_ERRORS = 2.0, 2.0
 # So that each member of the blend has draws, however few the network makes.
 _LEAST_DRAWS = 12
-_LOGITS = (NETWORK, "random_forest", *ABLATIONS)
+_LOGITS = (NETWORK, "random_forest", *VARIANTS)
 
 
 @dataclass(frozen=True)

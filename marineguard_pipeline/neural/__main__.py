@@ -1,6 +1,7 @@
 """Trains one fold of a graph folder, on a node that has none of the pipeline's other libraries."""
 
 import argparse
+import shutil
 import sys
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -8,6 +9,8 @@ from typing import Any, get_type_hints
 from marineguard_pipeline.core.errors import InputError, MarineGuardError
 from marineguard_pipeline.core.study.network import PAPER_NETWORK, NetworkSettings
 from marineguard_pipeline.graph.format import ALL_BASINS, load_fold, load_graph
+
+_SCRATCH = "unfinished-training"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -47,16 +50,21 @@ def _run(options: argparse.Namespace) -> None:
     except OSError as error:
         raise InputError(f"Cannot make the folder {options.output}: {error.strerror}.") from error
 
-    from marineguard_pipeline.neural.checkpoint import save_network
-    from marineguard_pipeline.neural.training import train
+    from marineguard_pipeline.neural.checkpoint import save_ensemble
+    from marineguard_pipeline.neural.ensemble import train_ensemble
 
-    trained = train(graph, fold, settings, options.seed)
-    save_network(trained, options.output)
-    print(
-        f"Kept epoch {trained.best_epoch} of {trained.epochs} ({trained.precision}), with "
-        f"validation loss {trained.validation_loss:.4g}, in {options.output}."
-        + (" The data are simulated." if trained.simulated else "")
-    )
+    ensemble = train_ensemble(graph, fold, settings, options.seed, options.output / _SCRATCH)
+    save_ensemble(ensemble, options.output)
+    shutil.rmtree(options.output / _SCRATCH)
+    if ensemble.searched:
+        best = ensemble.members[0].settings
+        print(f"Chose learning_rate={best.learning_rate}, physics_weight={best.physics_weight}.")
+    for number, member in enumerate(ensemble.members):
+        print(
+            f"Member {number}: kept epoch {member.best_epoch} of {member.epochs} "
+            f"({member.precision}), with validation loss {member.validation_loss:.4g}."
+        )
+    print(f"Saved in {options.output}." + (" The data are simulated." if graph.simulated else ""))
 
 
 def _setting(pair: str) -> tuple[str, Any]:

@@ -14,6 +14,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from marineguard_pipeline.neural.fused import Blocks
+
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", module=__name__)
 
 
@@ -76,6 +78,8 @@ class Links:
     source_count: int
     target_count: int
     heads: int
+    blocks: Blocks | None
+    """The same edges for the fused kernel, where that is used."""
 
     @cached_property
     def into_targets(self) -> _Bags:
@@ -124,4 +128,6 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, links: Links) -> Tenso
     """[targets, width] Values averaged by one softmax over all of a target's edges; 0 with none."""
     if not len(links.source):
         return torch.zeros_like(queries)
+    if links.blocks:
+        return links.blocks.attend(queries, keys, values, links.heads)
     return _Attention.apply(queries, keys, values, links)

@@ -1,41 +1,51 @@
-"""A trained network as a folder: weights in safetensors, and all else in JSON."""
+"""A trained network or ensemble as a folder: weights in safetensors, and all else in JSON."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.neural.hardware import best_device
-from marineguard_pipeline.neural.model import Network, TrainedNetwork
+from marineguard_pipeline.neural.model import Candidate, Ensemble, Network, TrainedNetwork
 from marineguard_pipeline.neural.scaling import Column
 
 FORMAT_VERSION = 1
-_HEADER, _WEIGHTS = "network.json", "network.safetensors"
+_HEADER, _WEIGHTS, _ENSEMBLE = "network.json", "network.safetensors", "ensemble.json"
+
+
+def save_ensemble(ensemble: Ensemble, folder: Path) -> None:
+    header = {
+        "members": len(ensemble.members),
+        "searched": ensemble.searched,
+        "simulated": ensemble.members[0].simulated,
+    }
+    with _writing(folder / _ENSEMBLE, header):
+        for number, member in enumerate(ensemble.members):
+            save_network(member, folder / f"member_{number}")
+
+
+def load_ensemble(folder: Path) -> Ensemble:
+    with _reading(folder / _ENSEMBLE) as header:
+        return Ensemble(
+            tuple(load_network(folder / f"member_{n}") for n in range(header["members"])),
+            tuple(Candidate(**candidate) for candidate in header["searched"]),
+        )
 
 
 def save_network(trained: TrainedNetwork, folder: Path) -> None:
-    header = {"format_version": FORMAT_VERSION, **vars(trained)}
-    del header["network"]
-    folder.mkdir(parents=True, exist_ok=True)
-    # The header goes first and comes back last, so it never describes other weights than its own.
-    (folder / _HEADER).unlink(missing_ok=True)
-    (folder / _WEIGHTS).write_bytes(safetensors.torch.save(trained.network.state_dict()))
-    partial = folder / f"{_HEADER}.partial"
-    partial.write_text(json.dumps(header, indent=1, default=asdict))
-    partial.replace(folder / _HEADER)
+    header = {name: value for name, value in vars(trained).items() if name != "network"}
+    with _writing(folder / _HEADER, header):
+        (folder / _WEIGHTS).write_bytes(safetensors.torch.save(trained.network.state_dict()))
 
 
 def load_network(folder: Path) -> TrainedNetwork:
-    try:
-        header = json.loads((folder / _HEADER).read_text())
-        if (version := header.pop("format_version")) > FORMAT_VERSION:
-            raise InputError(
-                f"{folder} has network format {version}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade MarineGuard."
-            )
+    with _reading(folder / _HEADER) as header:
         header["settings"] = NetworkSettings(**header["settings"])
         header["scaling"] = {
             kind: tuple(Column(**column) for column in columns)
@@ -43,6 +53,32 @@ def load_network(folder: Path) -> TrainedNetwork:
         }
         network = Network(header["scaling"], header["settings"], header["seed"])
         network.load_state_dict(safetensors.torch.load_file(folder / _WEIGHTS))
-    except (OSError, ValueError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
-        raise InputError(f"{folder} holds no whole network ({error}). Train it again.") from error
     return TrainedNetwork(network.to(best_device()), **header)
+
+
+@contextmanager
+def _writing(path: Path, header: dict[str, Any]) -> Iterator[None]:
+    """The header goes first and comes back last, so it never describes other weights."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    yield
+    partial = path.with_suffix(".partial")
+    versioned = {"format_version": FORMAT_VERSION, **header}
+    partial.write_text(json.dumps(versioned, indent=1, default=asdict))
+    partial.replace(path)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[dict[str, Any]]:
+    try:
+        header = json.loads(path.read_text())
+        if (version := header.pop("format_version")) > FORMAT_VERSION:
+            raise InputError(
+                f"{path.parent} has network format {version}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade MarineGuard."
+            )
+        yield header
+    except (OSError, ValueError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
+        raise InputError(
+            f"{path.parent} holds no whole network ({error}). Train it again."
+        ) from error

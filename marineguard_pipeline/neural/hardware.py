@@ -1,7 +1,8 @@
 """Where the network runs, in which precision, and on which threads."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 import torch
@@ -35,12 +36,30 @@ class Workers:
         torch.set_num_threads(self._threads)
 
     def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Results in the order of the items, so that sums of them are reproducible."""
-        return self._pool.map(torch.set_grad_enabled(torch.is_grad_enabled())(job), items)
+        """Results in the order of the items, so that sums of them are reproducible.
+
+        Only a few items are taken ahead, so that memory does not grow with their number.
+        """
+        if self.count == 1:
+            yield from map(job, items)
+            return
+        job = torch.set_grad_enabled(torch.is_grad_enabled())(job)
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(self._pool.submit(job, item))
+            if len(running) > 2 * self.count:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fuses_attention(device: torch.device) -> bool:
+    """The fused kernel also works out the pairs that it masks, which only a GPU can afford."""
+    return device.type != "cpu"
 
 
 def has_bf16(device: torch.device) -> bool:

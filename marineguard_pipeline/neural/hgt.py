@@ -140,6 +140,10 @@ class Trunk(nn.Module):
         folded.append({"gain": norm.weight, "shift": norm.bias})
         return [{name: part.to(dtype) for name, part in each.items()} for each in folded]
 
+    def unfolded(self) -> list[nn.Parameter]:
+        """The parameters that `forward` uses as they are."""
+        return []
+
     def forward(self, piece: Piece, folded: list[Folded]) -> Tensor:
         """[piece.nodes, width]"""
         *layers, last = folded

@@ -8,8 +8,19 @@ from marineguard_pipeline.core.arrays import Array, Indices, Mask
 from marineguard_pipeline.graph.format import Graph
 from marineguard_pipeline.neural.dense import ROW_MULTIPLE
 from marineguard_pipeline.neural.hardware import Workers
-from marineguard_pipeline.neural.model import TrainedNetwork
+from marineguard_pipeline.neural.model import Ensemble, TrainedNetwork
 from marineguard_pipeline.neural.pieces import Cutter
+
+
+def ensemble_draws(ensemble: Ensemble, graph: Graph, nodes: Mask | None = None) -> Array:
+    """[draws × members, chosen nodes] Each member's `score_draws`, dealt out in turn.
+
+    Each round starts from another member, so that every n-th draw still takes in them all.
+    """
+    scores = np.stack([score_draws(member, graph, nodes) for member in ensemble.members])
+    members, draws, _ = scores.shape
+    draw, turn = np.divmod(np.arange(draws * members), members)
+    return scores[(draw + turn) % members, draw]
 
 
 @torch.no_grad()
@@ -26,7 +37,7 @@ def score_draws(trained: TrainedNetwork, graph: Graph, nodes: Mask | None = None
         folded = network.trunk.fold(torch.float32)
 
         def score(part: Indices) -> None:
-            state = network.trunk(cutter.cut(part), folded)
+            state = network.embed(cutter.cut(part), folded)
             state = functional.pad(state, (0, 0, 0, -len(state) % ROW_MULTIPLE))  # Once for all.
             draws = torch.stack([network.head(state, mask) for mask in network.draw_masks])
             scores[:, np.searchsorted(chosen, part)] = draws[:, : len(part)].cpu().numpy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +10,12 @@ from torch import Tensor, nn
 from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.neural.dense import linear
 from marineguard_pipeline.neural.hardware import Workers
-from marineguard_pipeline.neural.hgt import Trunk
+from marineguard_pipeline.neural.hgt import Folded, Trunk
 from marineguard_pipeline.neural.pieces import Piece
 from marineguard_pipeline.neural.scaling import Scaling, input_width
+
+if TYPE_CHECKING:
+    from marineguard_pipeline.neural.homogeneous import HomogeneousTrunk
 
 
 class Head(nn.Module):
@@ -32,6 +36,14 @@ class Head(nn.Module):
         return hidden.to(self.output.weight.dtype) @ self.output.weight[0] + self.output.bias
 
 
+def _trunk(widths: dict[str, int], settings: NetworkSettings) -> "Trunk | HomogeneousTrunk":
+    if settings.layer_type == "hgt":
+        return Trunk(widths, settings.width, settings.heads, settings.layers)
+    from marineguard_pipeline.neural.homogeneous import HomogeneousTrunk
+
+    return HomogeneousTrunk(widths, settings)
+
+
 class Network(nn.Module):
     draw_masks: Tensor
     """[draws, width] Saved with the weights, so that a draw means the same on any graph."""
@@ -41,12 +53,16 @@ class Network(nn.Module):
         widths = {kind: input_width(columns) for kind, columns in scaling.items()}
         with torch.random.fork_rng(devices=[]):
             generator = torch.default_generator.manual_seed(seed)
-            self.trunk = Trunk(widths, settings.width, settings.heads, settings.layers)
+            self.trunk = _trunk(widths, settings)
             self.head = Head(settings.width, settings.dropout)
             self.register_buffer("draw_masks", self.head.masks(settings.draws, generator))
         if settings.correct_prior:
             nn.init.zeros_(self.head.output.weight)
             nn.init.zeros_(self.head.output.bias)
+
+    def embed(self, piece: Piece, folded: list[Folded]) -> Tensor:
+        """[piece.nodes, width] What the head reads, in training, validation and prediction."""
+        return self.trunk(piece, folded)
 
     def backpropagate(
         self,
@@ -61,13 +77,15 @@ class Network(nn.Module):
         """
         folded = self.trunk.fold(dtype)
         shared = [{name: w.detach().requires_grad_() for name, w in f.items()} for f in folded]
+        others = (part for part in self.children() if part is not self.trunk)
+        unfolded = [*self.trunk.unfolded(), *(w for part in others for w in part.parameters())]
         originals, copies = (
-            [*(weight for layer in layers for weight in layer.values()), *self.head.parameters()]
+            [*(weight for layer in layers for weight in layer.values()), *unfolded]
             for layers in (folded, shared)
         )
 
         def differentiate(piece: Piece) -> list[Tensor]:
-            value = loss(self.trunk(piece, shared), piece)
+            value = loss(self.embed(piece, shared), piece)
             return [value.detach(), *torch.autograd.grad(value, copies, materialize_grads=True)]
 
         results = workers.map(differentiate, pieces)
@@ -96,3 +114,17 @@ class TrainedNetwork:
     precision: str
     """`fp32` or `bf16`: the arithmetic of training."""
     simulated: bool
+
+
+@dataclass(frozen=True)
+class Candidate:
+    learning_rate: float
+    physics_weight: float
+    validation_loss: float
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    members: tuple[TrainedNetwork, ...]
+    searched: tuple[Candidate, ...]
+    """What the search tried, if there was one. The members have the best of these."""

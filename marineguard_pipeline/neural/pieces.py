@@ -17,9 +17,11 @@ from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.graph.format import RELATIONS, Edges, Graph
 from marineguard_pipeline.neural.attention import Links
 from marineguard_pipeline.neural.dense import ROW_MULTIPLE
+from marineguard_pipeline.neural.fused import Blocks
+from marineguard_pipeline.neural.hardware import fuses_attention
 from marineguard_pipeline.neural.scaling import Scaling, input_width, scale
 
-PIECE_NODES = {"cpu": 2000, "cuda": 131_072}
+_CPU_NODES, _GPU_NODES = 2000, 32_768
 _FEWEST_NODES = 256
 """Under this, a piece is not worth a thread of its own."""
 
@@ -79,8 +81,10 @@ class Cutter:
 
     def split(self, nodes: Indices, workers: int) -> list[Indices]:
         """`nodes` in equal, sorted parts that keep every worker busy and have small halos."""
-        rounds = -(-len(nodes) // (PIECE_NODES[self._device.type] * workers))
-        count = min(rounds * workers, -(-len(nodes) // _FEWEST_NODES))
+        on_cpu = self._device.type == "cpu"
+        most = self._settings.chunk_nodes or (_CPU_NODES if on_cpu else _GPU_NODES)
+        rounds = -(-len(nodes) // (most * workers))
+        count = min(rounds * workers, -(-len(nodes) // min(most, _FEWEST_NODES)))
         nodes = nodes[np.argsort(self._place[nodes], kind="stable")]
         return [np.sort(part) for part in np.array_split(nodes, count)] if count else []
 
@@ -106,6 +110,9 @@ class Cutter:
         context = _padded(blocks)
         source, target, bias = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(target, kind="stable")
+        fused = None
+        if fuses_attention(self._device):
+            fused = Blocks.of(source, target, bias, len(cable_inputs), self._device)
         links = Links(
             self._tensor(source[order]),
             self._tensor(target[order]),
@@ -113,6 +120,7 @@ class Cutter:
             len(cable_inputs) + len(context),
             len(cable_inputs),
             self._settings.heads,
+            fused,
         )
         tables = (np.searchsorted(cables, nodes), cable_inputs, context)
         rows, own, others = map(self._tensor, tables)

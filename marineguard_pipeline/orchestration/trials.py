@@ -1,11 +1,14 @@
 """Each fold's models and held-out segments, gathered from the store."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from marineguard_pipeline.cables.labels import label_segments
 from marineguard_pipeline.cables.network import Network
+from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.schemas.cables import FAULTS, LABELS, SEGMENTS
 from marineguard_pipeline.core.schemas.evaluation import TEMPORAL
 from marineguard_pipeline.core.schemas.risk import PRIOR
@@ -29,7 +32,8 @@ def spatial_trials(work: Reader, folds: tuple[str, ...]) -> Iterator[Trial]:
             [work.folder(asset, name) for asset in models.by_basin(work.study)]
         )
         located = models.fold_summary(work, name)["located_faults"]
-        yield Trial(name, fold, scores, prior, located, labels[fold.test])
+        ood = _ood_scores(work.folder("baselines_by_basin", name), len(prior))
+        yield Trial(name, fold, scores, prior, located, labels[fold.test], ood)
 
 
 def temporal_trial(work: Reader) -> Trial:
@@ -47,4 +51,10 @@ def temporal_trial(work: Reader) -> Trial:
         training_prior(then),
         models.fold_summary(then, ALL_BASINS)["located_faults"],
         labels[labels.exposure_km_years > 0],
+        _ood_scores(then.folder("baselines"), len(labels)),
     )
+
+
+def _ood_scores(baselines: Path, segments: int) -> Array:
+    path = baselines / models.OOD_SCORES
+    return np.load(path) if path.exists() else np.full(segments, np.nan)

@@ -1,6 +1,8 @@
 """A route that the study has never seen, through the same features, prior and model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.features.points import point_features
 from marineguard_pipeline.features.surroundings import Surroundings
 from marineguard_pipeline.graph.build import build_graph
+from marineguard_pipeline.graph.format import Graph
 from marineguard_pipeline.hazards.causes import cause_rates
 from marineguard_pipeline.hazards.prior import at_sea, segment_prior, site_of
 from marineguard_pipeline.hazards.protection import protect
@@ -26,6 +29,8 @@ from marineguard_pipeline.sources.kp_ranges import KpRange
 _MOST_OUTSIDE_SHARE = 0.02
 # Further inland than any shore end.
 _FAR_INLAND_KM = 100
+# A hundredth of familiar ground scores as strange, and it comes in stretches.
+_MOST_STRANGE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -52,17 +57,20 @@ def assess_network(
     accuracy_km = study.sources.cables.accuracy_km
     at_stations = point_features(around, network.stations)
     warnings = _check_on_seabed(network.stations, at_stations, around, file, accuracy_km)
-    features, _, factors = rate_network(network, at_stations, around, model, study)
+    features, assumed, graph = _as_models_see(network, at_stations, around, study)
+    factors = model.factors(assumed.faults_per_year / network.segments.length_km, graph)
+    ood = model.ood_scores(len(features), graph)
+    warnings += _check_familiar(network.segments.length_km, ood)
     if spacing_km != study.segments.spacing_km:
         rated, network = network, respace(network, spacing_km, str(file))
-        factors = _carried_over(
-            factors, rated, network, site_of(rated, at_stations, study.prior), accuracy_km
-        )
+        site = site_of(rated, at_stations, study.prior)
+        carried = _carried_over(np.vstack([factors, ood]), rated, network, site, accuracy_km)
+        factors, ood = carried[:-1], carried[-1]
         features = point_features(around, network.segments)
     cut, of_station, protection = protect(network, *ranges)
     site = site_of(cut, at_stations.iloc[of_station], study.prior, protection)
     prior = segment_prior(cut, site, accuracy_km)
-    register = build_register(network, features.depth_m, prior, factors, model, study.risk)
+    register = build_register(network, features.depth_m, prior, factors, model, study.risk, ood)
     burial = study_burial(cut, site, factors.mean(axis=0), accuracy_km, study.risk)
     plan = burial.plan(target_years) if target_years else None
     return Assessment(file.stem, study.simulated, register, burial, plan, warnings)
@@ -76,15 +84,20 @@ def rate_network(
     study: Study,
 ) -> tuple[pd.DataFrame, pd.DataFrame, Array]:
     """The segments' features, their prior at the assumed burial, and the model's factors on it."""
+    features, assumed, graph = _as_models_see(network, at_stations, around, study)
+    factors = model.factors(assumed.faults_per_year / network.segments.length_km, graph)
+    return features, assumed, factors
+
+
+def _as_models_see(
+    network: Network, at_stations: pd.DataFrame, around: Surroundings, study: Study
+) -> tuple[pd.DataFrame, pd.DataFrame, Callable[[], Graph]]:
+    """The graph is built only if a learned model asks for it."""
     features = point_features(around, network.segments)
     # The network learnt from cables of assumed burial, so that is what it is shown.
     site = site_of(network, at_stations, study.prior)
     assumed = segment_prior(network, site, study.sources.cables.accuracy_km)
-    factors = model.factors(
-        assumed.faults_per_year / network.segments.length_km,
-        lambda: build_graph(network, features, assumed, around, study),
-    )
-    return features, assumed, factors
+    return features, assumed, cache(lambda: build_graph(network, features, assumed, around, study))
 
 
 def _carried_over(
@@ -94,6 +107,16 @@ def _carried_over(
     rate = cause_rates(site, 1.0 * at_sea(site.features, accuracy_km)).sum(axis=1)
     shared = other.overlap_km * (rate / rated.stations.length_km.to_numpy()) @ rated.overlap_km.T
     return factors @ shared.T / shared.sum(axis=1)
+
+
+def _check_familiar(length_km: pd.Series, ood_scores: Array) -> list[str]:
+    strange_km = length_km[ood_scores > 1].sum()
+    if strange_km <= _MOST_STRANGE_SHARE * length_km.sum():
+        return []
+    return [
+        f"{strange_km:,.0f} km lie on ground unlike any that the model was trained on (ood_score "
+        "above 1), where its rate is an extrapolation."
+    ]
 
 
 def _check_on_seabed(

@@ -11,6 +11,7 @@ from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.schemas.evaluation import NETWORK, PRIOR_MODEL
 from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.evaluation.calibration import Calibration
+from marineguard_pipeline.evaluation.familiarity import FamiliarGround
 from marineguard_pipeline.evaluation.selection import members_of, rate_draws, select
 from marineguard_pipeline.evaluation.tabular import tabular_scores
 from marineguard_pipeline.graph.format import Fold, Graph
@@ -43,13 +44,19 @@ class RiskModel:
         scores = {member: self._scores(member, built) for member in self.calibrations}
         return rate_draws(self.name, scores, self.calibrations) / prior_rate.to_numpy()
 
+    def ood_scores(self, segments: int, graph: Callable[[], Graph]) -> Array:
+        """[segments] NaN for the prior, which has no training data to be far from."""
+        if not self.calibrations:
+            return np.full(segments, np.nan)
+        return FamiliarGround.load(self.folder).ood_scores(graph())
+
     def _scores(self, member: str, graph: Graph) -> Array:
         if member != NETWORK:
             return tabular_scores(member, self.folder, graph)
-        from marineguard_pipeline.neural.checkpoint import load_network
-        from marineguard_pipeline.neural.inference import score_draws
+        from marineguard_pipeline.neural.checkpoint import load_ensemble
+        from marineguard_pipeline.neural.inference import ensemble_draws
 
-        return score_draws(load_network(self.folder / "checkpoint"), graph)
+        return ensemble_draws(load_ensemble(self.folder / "checkpoint"), graph)
 
     def save(self, folder: Path) -> None:
         saved = {name: value for name, value in asdict(self).items() if name != "folder"}

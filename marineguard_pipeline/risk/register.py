@@ -47,6 +47,7 @@ def build_register(
     factors: Array,
     model: RiskModel,
     settings: RegisterSettings,
+    ood_scores: Array | float = np.nan,
 ) -> Register:
     """`factors` is [draws, segments]: the model's rate over the prior's."""
     unseen = np.log(settings.pattern_range_factor) / _Z95
@@ -62,7 +63,9 @@ def build_register(
         columns[f"{name}_p05"] = columns[name] * lognormal(spread, -_Z95)
         columns[f"{name}_p95"] = columns[name] * lognormal(spread, _Z95)
     rows = network.segments.join(prior.drop(columns="segment_id"))
-    rows = _described(rows.assign(**columns, depth_m=depth_m, model=model.name))
+    rows = _described(
+        rows.assign(**columns, depth_m=depth_m, model=model.name, ood_score=ood_scores)
+    )
     segments = RISK.conform(gpd.GeoDataFrame(rows, geometry=segment_lines(network), crs=4326))
     low, high = _interval(draws.sum(axis=1, keepdims=True)).values()
     return Register(

@@ -15,13 +15,13 @@ from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.graph.format import RELATIONS, Edges, Graph, Nodes
 from marineguard_pipeline.neural.hardware import Workers
 from marineguard_pipeline.neural.model import Network
-from marineguard_pipeline.neural.pieces import PIECE_NODES, Cutter
+from marineguard_pipeline.neural.pieces import Cutter
 from marineguard_pipeline.neural.scaling import fit_scaling
 
 CPU = torch.device("cpu")
 
 
-def errors(graph, settings, dtype=torch.float32, stock_graph=None, piece_nodes=2000, prior=1.0):
+def errors(graph, settings, dtype=torch.float32, stock_graph=None, fused=False, prior=1.0):
     """Relative errors of the embeddings, and of the gradients of all the parameters."""
     torch.manual_seed(0)
     scaling = fit_scaling(graph, np.ones(graph.cable_count, bool))
@@ -46,8 +46,7 @@ def errors(graph, settings, dtype=torch.float32, stock_graph=None, piece_nodes=2
     cutter = Cutter(graph, scaling, settings, CPU)
     with (
         Workers(CPU) as workers,
-        mock.patch.dict(PIECE_NODES, cpu=piece_nodes),
-        mock.patch("marineguard_pipeline.neural.pieces._FEWEST_NODES", 1),
+        mock.patch("marineguard_pipeline.neural.pieces.fuses_attention", return_value=fused),
     ):
         parts = cutter.split(np.arange(graph.cable_count), workers.count)
         network.backpropagate(map(cutter.cut, parts), loss, dtype, workers)
@@ -71,16 +70,17 @@ def graphs(draw):
     return Graph(nodes, edges, np.sort(random.integers(4, size=cables)), zeros, zeros, True)
 
 
-@given(graphs(), st.sampled_from([1, 2, 4]), st.integers(1, 3), st.integers(3, 30))
-def test_any_graph_in_any_pieces_matches_hgtconv(graph, heads, layers, piece_nodes):
-    settings = NetworkSettings(width=8, heads=heads, layers=layers)
-    assert max(errors(graph, settings, piece_nodes=piece_nodes)) < 2e-5
+@given(graphs(), st.sampled_from([1, 2, 4]), st.integers(1, 3), st.integers(3, 30), st.booleans())
+def test_any_graph_in_any_pieces_matches_hgtconv(graph, heads, layers, chunk_nodes, fused):
+    settings = NetworkSettings(width=8, heads=heads, layers=layers, chunk_nodes=chunk_nodes)
+    assert max(errors(graph, settings, fused=fused)) < 2e-5
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
-def test_the_full_width_matches_hgtconv(dtype, tolerance):
+@pytest.mark.parametrize("fused", [False, True])
+def test_the_full_width_matches_hgtconv(dtype, tolerance, fused):
     graph, settings = planted_graph(400, 20).graph, NetworkSettings(edge_bias=False)
-    assert max(errors(graph, settings, dtype)) < tolerance
+    assert max(errors(graph, settings, dtype, fused=fused)) < tolerance
 
 
 def test_logits_that_would_overflow_still_match():
@@ -88,7 +88,8 @@ def test_logits_that_would_overflow_still_match():
     assert max(errors(planted_graph(200, 20).graph, settings, prior=1e4)) < 1e-3
 
 
-def test_an_edge_of_twice_the_weight_counts_as_two_edges():
+@pytest.mark.parametrize("fused", [False, True])
+def test_an_edge_of_twice_the_weight_counts_as_two_edges(fused):
     graph, random = planted_graph(200, 20).graph, np.random.default_rng(0)
     weighted, repeated = {}, {}
     for relation, edges in graph.edges.items():
@@ -97,5 +98,5 @@ def test_an_edge_of_twice_the_weight_counts_as_two_edges():
         repeated[relation] = Edges(*(part.repeat(copies) for part in vars(edges).values()))
     graph, stock_graph = replace(graph, edges=weighted), replace(graph, edges=repeated)
     settings = NetworkSettings(width=16, heads=2)
-    assert max(errors(graph, settings, stock_graph=stock_graph)) < 1e-5
+    assert max(errors(graph, settings, stock_graph=stock_graph, fused=fused)) < 1e-5
     assert min(errors(graph, replace(settings, edge_bias=False), stock_graph=stock_graph)) > 1e-3

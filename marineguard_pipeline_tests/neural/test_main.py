@@ -5,7 +5,7 @@ import pytest
 
 from marineguard_pipeline.graph.format import save_fold, save_graph
 from marineguard_pipeline.neural.__main__ import main
-from marineguard_pipeline.neural.checkpoint import load_network
+from marineguard_pipeline.neural.checkpoint import load_ensemble
 
 ON_A_BARE_NODE = """
 import runpy, sys
@@ -25,7 +25,7 @@ def test_it_trains_without_the_pipelines_libraries(arguments, tmp_path):
     options = ["--method", "paper", "--set", "epochs=2", "--set", "width = 16"]
     command = [sys.executable, "-c", ON_A_BARE_NODE, *arguments, *options]
     assert "simulated" in subprocess.check_output(command, text=True)
-    trained = load_network(tmp_path / "model")
+    (trained,) = load_ensemble(tmp_path / "model").members
     assert (trained.epochs, trained.settings.correct_prior) == (2, False)
 
 

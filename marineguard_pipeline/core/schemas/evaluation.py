@@ -9,12 +9,24 @@ from marineguard_pipeline.core.schemas.table import Column, Table
 NETWORK, PRIOR_MODEL, BLEND, CHOSEN = "marineguard", "prior", "blend", "chosen"
 BLENDED = (NETWORK, "lightgbm", "poisson")
 """The learned models that can give a register. `blend` is the mean of their rates."""
-BASELINES = ("lightgbm", "poisson", "random_forest", "depth", "landing_distance", PRIOR_MODEL)
+_NO_DROPOUT = {"dropout": 0.0, "draws": 1}
+_PLAIN = {"physics_weight": 0.0, "edge_bias": False, **_NO_DROPOUT}
+GRAPH_BASELINES: dict[str, dict[str, Any]] = {
+    **{layer: {"layer_type": layer, **_PLAIN} for layer in ("gcn", "gat", "graphsage")},
+    "vanilla_hgt": {"layer_type": "hgt", **_PLAIN},
+}
+"""The paper's graph baselines, and the settings of the network that make each."""
+BASELINES = (
+    *GRAPH_BASELINES,
+    *("lightgbm", "poisson", "random_forest", "depth", "landing_distance", PRIOR_MODEL),
+)
 ABLATIONS: dict[str, dict[str, Any]] = {
     "without_physics": {"physics_weight": 0.0},
-    "without_dropout": {"dropout": 0.0},
+    "without_dropout": _NO_DROPOUT,
 }
 """Each ablation of the network, and the settings that make it."""
+VARIANTS = GRAPH_BASELINES | ABLATIONS
+"""Trained like the network, on its seeds, but only to be compared: never on all basins."""
 MODELS = (CHOSEN, BLEND, NETWORK, *BASELINES, *ABLATIONS)
 POOLED, TEMPORAL = "pooled", "temporal"
 
@@ -36,7 +48,18 @@ METRICS = {
     "observed_over_expected": "Located faults over rate × exposure.",
     "risk_coverage_area": "The mean of the risk-coverage curve.",
     "ood_auroc": "How well the log rate's variance tells held-out segments from inner blocks.",
+    "ood_score_auroc": "How well `ood_score` does.",
 }
+OOD_METRICS = ("ood_auroc", "ood_score_auroc")
+
+OOD_SCORE = Column(
+    "ood_score",
+    "float",
+    "How unlike the training segments this one is. Above 1, it is stranger than 99% of the inner "
+    "blocks, and a learned rate is an extrapolation. Empty where nothing was learned.",
+    nullable=True,
+    low=0,
+)
 
 _MODEL = Column(
     "model", "text", "`chosen` is whichever the fold's inner blocks chose.", values=MODELS
@@ -64,6 +87,7 @@ PREDICTIONS = Table(
         LABEL,
         Column("rate_per_km_year", "float", "Located faults; for the prior, all faults.", low=0),
         *(column for column in LABELS.columns if column.name in ("exposure_km_years", "faults")),
+        OOD_SCORE,
     ),
     key=("segment_id", "model"),
 )
@@ -83,6 +107,7 @@ CALIBRATION = Table(
         _number("inner_gain", "Log likelihood of the inner blocks' faults, over the prior's."),
         Column("chosen", "bool", "Whether this model was chosen."),
         _number("ood_auroc", "As the metric; for models with a network."),
+        _number("ood_score_auroc", "As the metric; for the same models."),
     ),
     key=("model", "fold"),
 )

@@ -11,7 +11,7 @@ from marineguard_pipeline.core.schemas.cables import (
     LENGTH,
     SEGMENT_ID,
 )
-from marineguard_pipeline.core.schemas.evaluation import BLEND, BLENDED, PRIOR_MODEL
+from marineguard_pipeline.core.schemas.evaluation import BLEND, BLENDED, OOD_SCORE, PRIOR_MODEL
 from marineguard_pipeline.core.schemas.features import COVERAGE
 from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table
 
@@ -94,6 +94,7 @@ RISK = Table(
             "model", "text", "The model that gave the rate.", values=(BLEND, *BLENDED, PRIOR_MODEL)
         ),
         _DENSITY,
+        OOD_SCORE,
         _REASONS,
         _BURIAL,
         *(

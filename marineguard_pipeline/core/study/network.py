@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,10 @@ class NetworkSettings:
     """Width of every node's embedding; a multiple of `heads`."""
     heads: int = 8
     """Attention heads."""
+    layer_type: Literal["hgt", "gcn", "gat", "graphsage"] = "hgt"
+    """The kind of layer. `evaluation.graph_baselines` sets the others beside the HGT."""
     layers: int = 3
-    """HGT layers. A segment sees this many segments along the cable."""
+    """Graph layers. A segment sees this many segments along the cable."""
     edge_bias: bool = True
     """Add the log of each edge's weight to its attention logits."""
     correct_prior: bool = True
@@ -23,7 +25,12 @@ class NetworkSettings:
     dropout: float = 0.3
     """Dropout rate of the head, in training and in prediction."""
     draws: int = 50
-    """Dropout draws for each prediction."""
+    """Dropout draws from each member, for each prediction."""
+    members: int = 3
+    """Networks in the ensemble, each from its own seed."""
+    search: bool = False
+    """First try the paper's three learning rates with its three physics weights, and keep the
+    pair that does best on the validation blocks. A `physics_weight` of 0 stays 0."""
     epochs: int = 100
     """The most epochs to train for."""
     patience: int = 10
@@ -47,18 +54,27 @@ class NetworkSettings:
     """Penalise only unstable ground that scores low, not stable ground that scores high."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """Arithmetic of training. `auto` is bf16 where the processor has it. Prediction is in fp32."""
+    chunk_nodes: int = 0
+    """The most segments that one thread or GPU works on at once. Fewer need less memory and give
+    the same result. With 0: 2,000 on a CPU and 32,768 on a GPU."""
+    snapshot_s: float = 20.0
+    """Seconds between the snapshots from which a killed training resumes; with 0, each epoch."""
 
     def __post_init__(self) -> None:
-        for name in ("width", "heads", "layers", "draws", "epochs", "run_nodes"):
+        for name in ("width", "heads", "layers", "draws", "members", "epochs", "run_nodes"):
             self._require(name, getattr(self, name) >= 1, "at least 1")
         for name in ("patience", "batch_nodes", "weight_decay", "physics_weight"):
             self._require(name, 0 <= getattr(self, name) < math.inf, "0 or more")
+        for name in ("chunk_nodes", "snapshot_s"):
+            self._require(name, getattr(self, name) >= 0, "0 or more")
         self._require("width", self.width % self.heads == 0, f"a multiple of heads ({self.heads})")
         self._require("dropout", 0 <= self.dropout < 1, "0 or more, and under 1")
         self._require("learning_rate", 0 < self.learning_rate <= 1, "above 0, and at most 1")
         self._require("focal_gamma", 0 <= self.focal_gamma <= 5, "from 0 to 5")
         self._require("focal_alpha", 0 < self.focal_alpha < 1, "above 0 and under 1")
-        self._require("precision", self.precision in ("auto", "fp32", "bf16"), "auto, fp32 or bf16")
+        for name in ("layer_type", "precision"):
+            choices = get_args(NetworkSettings.__annotations__[name])
+            self._require(name, getattr(self, name) in choices, f"one of {', '.join(choices)}")
 
     def _require(self, name: str, holds: bool, remedy: str) -> None:
         if not holds:
@@ -69,6 +85,7 @@ PAPER_NETWORK: dict[str, object] = {
     "edge_bias": False,
     "correct_prior": False,
     "physics_one_sided": False,
+    "members": 1,
     "epochs": 100,
     "patience": 0,
     "batch_nodes": 0,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from marineguard_pipeline.core.schemas.cables import FAULT_MATCHES, SEGMENTS
 from marineguard_pipeline.core.schemas.evaluation import (
-    ABLATIONS,
     BASELINES,
     CALIBRATION,
     CHOSEN,
@@ -21,6 +20,7 @@ from marineguard_pipeline.core.schemas.evaluation import (
     TEMPERATURE,
     TEMPORAL,
     TEMPORAL_PREDICTIONS,
+    VARIANTS,
 )
 from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.schemas.table import Table
@@ -96,7 +96,7 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
                 "cables",
                 Need("features", only=(FEATURES.name,)),
             ),
-            settings=("evaluation.ablations",),
+            settings=("evaluation.ablations", "evaluation.graph_baselines"),
             tables=(METRIC_VALUES, RELIABILITY, RISK_COVERAGE),
             checks=(
                 Check("network_leads", "The network's mean AUC beats every baseline's.", _beaten),
@@ -200,14 +200,14 @@ def _metrics(folds: tuple[str, ...], work: Work) -> Metadata:
         work.read(FEATURES, "features").depth_m
     )
     predictions = predictions.join(places, on="segment_id").reset_index(drop=True)
-    names = [name for name in MODELS if study.evaluation.ablations or name not in ABLATIONS]
+    names = [name for name in MODELS if name not in VARIANTS or name in models.variants(study)]
     metrics = score_models(
         predictions, work.read(CALIBRATION, "predictions"), names, folds, study.follows_paper
     )
     _publish(
         work,
         METRIC_VALUES,
-        metrics[~(metrics.model.isin(list(ABLATIONS)) & (metrics.fold == TEMPORAL))],
+        metrics[~(metrics.model.isin(list(VARIANTS)) & (metrics.fold == TEMPORAL))],
     )
     _publish(work, RELIABILITY, reliability(predictions, study.follows_paper))
     _publish(work, RISK_COVERAGE, risk_coverage(predictions))

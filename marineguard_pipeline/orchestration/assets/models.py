@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from marineguard_pipeline.core.schemas.cables import OUTER_FOLDS
-from marineguard_pipeline.core.schemas.evaluation import ABLATIONS, NETWORK
+from marineguard_pipeline.core.schemas.evaluation import (
+    ABLATIONS,
+    GRAPH_BASELINES,
+    NETWORK,
+    VARIANTS,
+)
 from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.schemas.risk import PRIOR
 from marineguard_pipeline.core.store import read_json, write_json
@@ -39,13 +44,22 @@ TRAINING_GRAPH = f"{TRAINING}graph"
 ON_ALL_BASINS = ("network", "baselines")
 SAVED = "model"
 """The subfolder with what can score a new graph."""
+OOD_SCORES = "ood_scores.npy"
 _SCORES = "scores"
+
+
+def variants(study: Study) -> list[str]:
+    """The graph baselines and the ablations that the study switches on."""
+    wanted = study.evaluation
+    return [
+        *(GRAPH_BASELINES if wanted.graph_baselines else ()),
+        *(ABLATIONS if wanted.ablations else ()),
+    ]
 
 
 def by_basin(study: Study) -> list[str]:
     """The assets that train with a basin held out."""
-    ablations = ABLATIONS if study.evaluation.ablations else ()
-    return [f"{name}_by_basin" for name in (*ON_ALL_BASINS, *ablations)]
+    return [f"{name}_by_basin" for name in (*ON_ALL_BASINS, *variants(study))]
 
 
 def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
@@ -80,8 +94,12 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
     ]
     trainers: dict[str, tuple[str, Callable[[Work], Metadata]]] = {
         "network": ("MarineGuard-GNN", partial(_network, NETWORK)),
-        "baselines": ("LightGBM, Poisson regression, the forest and single features", _baselines),
+        "baselines": (
+            "LightGBM, Poisson regression, the forest, single features and the OOD score",
+            _baselines,
+        ),
         **{n: (f"The network {n.replace('_', ' ')}", partial(_network, n)) for n in ABLATIONS},
+        **{n: (f"The graph baseline {n}", partial(_network, n)) for n in GRAPH_BASELINES},
     }
     models = []
     for asset in (*by_basin(study), *ON_ALL_BASINS):
@@ -191,25 +209,30 @@ def _network(model: str, work: Work) -> Metadata:
     name, folder = work.partition or ALL_BASINS, work.folder(TRAINING_GRAPH)
     if obstacle := fold_summary(work, name)["obstacle"]:
         return {"not_trained": obstacle}
-    from marineguard_pipeline.neural.checkpoint import save_network
-    from marineguard_pipeline.neural.inference import score_draws
-    from marineguard_pipeline.neural.training import train
+    import pandas as pd
+
+    from marineguard_pipeline.neural.checkpoint import save_ensemble
+    from marineguard_pipeline.neural.ensemble import train_ensemble
+    from marineguard_pipeline.neural.inference import ensemble_draws
 
     graph, fold = load_graph(folder), load_fold(folder, name)
-    settings = replace(work.study.network, **ABLATIONS.get(model, {}))
-    trained = train(graph, fold, settings, work.study.seed)
-    save_network(trained, work.out / SAVED / "checkpoint")
-    facts = {
-        fact: getattr(trained, fact)
-        for fact in ("epochs", "best_epoch", "validation_loss", "precision")
-    }
-    return facts | _save_scores(work, {model: score_draws(trained, graph)}, fold)
+    settings = replace(work.study.network, **VARIANTS.get(model, {}))
+    ensemble = train_ensemble(graph, fold, settings, work.study.seed, work.scratch)
+    save_ensemble(ensemble, work.out / SAVED / "checkpoint")
+    members = pd.DataFrame(map(vars, ensemble.members))
+    facts = {"members": members[["epochs", "best_epoch", "validation_loss", "precision"]]}
+    if ensemble.searched:
+        facts["searched"] = pd.DataFrame(ensemble.searched)
+    return facts | _save_scores(work, {model: ensemble_draws(ensemble, graph)}, fold)
 
 
 def _baselines(work: Work) -> Metadata:
     name, folder = work.partition or ALL_BASINS, work.folder(TRAINING_GRAPH)
     if obstacle := fold_summary(work, name)["obstacle"]:
         return {"not_trained": obstacle}
+    import numpy as np
+
+    from marineguard_pipeline.evaluation.familiarity import FamiliarGround
     from marineguard_pipeline.evaluation.forest import forest_scores
     from marineguard_pipeline.evaluation.single_features import single_feature_scores
     from marineguard_pipeline.evaluation.tabular import train_tabular
@@ -220,4 +243,7 @@ def _baselines(work: Work) -> Metadata:
         "random_forest": forest_scores(graph, fold, study.seed, study.follows_paper),
         **single_feature_scores(work.read(FEATURES, f"{TRAINING}features")),
     }
+    familiar = FamiliarGround.fit(graph, fold, study.seed)
+    familiar.save(work.out / SAVED)
+    np.save(work.out / OOD_SCORES, familiar.ood_scores(graph))
     return _save_scores(work, scores, fold)

@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import asdict
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 
 from marineguard_pipeline.core.schemas.cables import FAULT_MATCHES
@@ -107,9 +107,10 @@ def _register(work: Work) -> Metadata:
     network, prior = Network.load(work.folder("cables")), work.read(PRIOR, "prior")
     model = RiskModel.load(work.folder("risk_model"))
     rate = prior.faults_per_year / network.segments.length_km
-    factors = model.factors(rate, lambda: load_graph(work.folder("graph")))
+    graph = cache(lambda: load_graph(work.folder("graph")))
+    factors, ood = model.factors(rate, graph), model.ood_scores(len(rate), graph)
     depth_m = work.read(FEATURES, "features").depth_m
-    register = build_register(network, depth_m, prior, factors, model, work.study.risk)
+    register = build_register(network, depth_m, prior, factors, model, work.study.risk, ood)
     for name, table in {
         "risk.parquet": register.segments,
         "risk.gpkg": register.segments,
