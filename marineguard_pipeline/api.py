@@ -1,7 +1,7 @@
 """The public functions. Each command of `marineguard` calls one of them.
 
-Bad input raises `InputError`, and a step that fails raises `StepError`. `store` is the folder for
-all that is built: `MARINEGUARD_STORE` if that is set, else `assets_data/<the study's name>`.
+Bad input raises `InputError`, and a step that fails raises `StepError`. `store` is the folder or
+bucket for all that is built: by default `MARINEGUARD_STORE`, else `assets_data/<the study's name>`.
 """
 
 import math
@@ -34,6 +34,7 @@ __all__ = [
     "InputError",
     "StepError",
     "assess",
+    "backfill",
     "incident",
     "open_study",
     "route",
@@ -45,6 +46,7 @@ __all__ = [
 
 PathLike = Path | str
 _DEMO_SEED = 1
+_MOST_PARALLEL = 64
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,48 @@ def run(
     *,
     store: PathLike | None = None,
     select: Sequence[str] = (),
+    keep_model: bool = False,
     watcher: Watcher = Watcher(),  # noqa: B008
 ) -> RunReport:
-    """Builds what is stale: everything, or the selected assets and groups with all they need."""
+    """Builds what is stale: everything, or the selected assets and groups with all they need.
+
+    With `keep_model`, new data is taken on to the register by the model as it was last fitted.
+    """
     loaded, located = open_study(study, store)
     selected = [select] if isinstance(select, str) else list(select)
-    built = build_stale(open_ledger(loaded, located), selected, watcher)
+    built = build_stale(open_ledger(loaded, located), selected, watcher, keep_model=keep_model)
     total = None
     if loaded.fault_sources and not selected:
         total = Total(**read_json(located.folder("register") / "total.json"))
-    return RunReport(loaded, located.results, built, total)
+    return RunReport(loaded, located.fetch_results(), built, total)
+
+
+def backfill(
+    study: PathLike,
+    *,
+    basins: Sequence[str] = (),
+    months: str | None = None,
+    parallel: int = 2,
+    store: PathLike | None = None,
+    watcher: Watcher = Watcher(),  # noqa: B008
+) -> list[Built]:
+    """Builds the stale partitions among these basins or months, up to `parallel` at a time.
+
+    `months` is a range such as `2021-01..2021-12`. If some partitions fail, the rest are still
+    built, and the error names each one.
+    """
+    from marineguard_pipeline.orchestration.backfill import backfill_basins, backfill_months
+
+    if bool(basins) == bool(months):
+        raise InputError("Give either basins (--basin NAME...) or months (--months FIRST..LAST).")
+    if not 1 <= parallel <= _MOST_PARALLEL:
+        raise InputError(f"parallel is {parallel}. Give a number from 1 to {_MOST_PARALLEL}.")
+    ledger = open_ledger(*open_study(study, store))
+    if months:
+        return backfill_months(ledger, months, parallel, watcher)
+    return backfill_basins(
+        ledger, [basins] if isinstance(basins, str) else basins, parallel, watcher
+    )
 
 
 def status(study: PathLike, *, store: PathLike | None = None) -> list[AssetStatus]:

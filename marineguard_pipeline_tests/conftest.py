@@ -20,10 +20,14 @@ def reference_data():
     return Path(folder).resolve()
 
 
-@pytest.fixture(autouse=True)
-def own_environment(monkeypatch):
-    for name in ("DAGSTER_HOME", "MARINEGUARD_STORE", "MARINEGUARD_STUDY"):
-        monkeypatch.delenv(name, raising=False)
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("STORE", "STUDY", "DASK_SCHEDULER"):
+            patch.delenv(f"MARINEGUARD_{name}", raising=False)
+        patch.delenv("DAGSTER_HOME", raising=False)
+        patch.setenv("MARINEGUARD_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

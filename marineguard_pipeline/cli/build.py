@@ -1,6 +1,8 @@
-"""`run`, `status` and `simulate`."""
+"""`run`, `backfill`, `status` and `simulate`."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -19,7 +21,7 @@ from marineguard_pipeline.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from marineguard_pipeline.orchestration.planner import Built
+    from marineguard_pipeline.orchestration.planner import Built, Watcher
     from marineguard_pipeline.orchestration.staleness import AssetStatus
 
 _STYLES = {"fresh": "green", "stale": "yellow", "missing": "red"}
@@ -34,10 +36,62 @@ def run(
             metavar="ASSET", help="Only this asset or group, and what it needs. Repeatable."
         ),
     ] = None,
+    keep_model: Annotated[
+        bool,
+        typer.Option("--keep-model", help="Take new data on to the register without retraining."),
+    ] = False,
     store: StoreOption = None,
 ) -> None:
     """Build what is stale."""
     from marineguard_pipeline import api
+
+    with _watching() as watcher:
+        report = api.run(
+            study, store=store, select=select or (), keep_model=keep_model, watcher=watcher
+        )
+    if not report.built:
+        console.print("Nothing to build: everything is fresh.")
+    if report.study.simulated:
+        console.print(SIMULATED, style="bold yellow")
+    if report.total:
+        print_total(report.total)
+    if not select:
+        console.print(f"Results: {report.results}")
+
+
+def backfill(
+    study: StudyArgument,
+    further_basins: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    basin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME...", help="Train with each of these basins held out."),
+    ] = None,
+    months: Annotated[
+        str | None, typer.Option(metavar="FIRST..LAST", help="Such as 2021-01..2021-12.")
+    ] = None,
+    parallel: Annotated[int, typer.Option(help="How many partitions to build at a time.")] = 2,
+    store: StoreOption = None,
+) -> None:
+    """Build basins or months side by side. It needs no daemon, and resumes where it stopped."""
+    from marineguard_pipeline import api
+
+    if further_basins and not basin:
+        raise typer.BadParameter(f"Put --basin or --months before {further_basins[0]}.")
+    basins = [*(basin or ()), *(further_basins or ())]
+    with _watching() as watcher:
+        built = api.backfill(
+            study, basins=basins, months=months, parallel=parallel, store=store, watcher=watcher
+        )
+    console.print(
+        f"To take these on to the register: marineguard run {study}"
+        if built
+        else "Nothing to build: these partitions are fresh."
+    )
+
+
+@contextmanager
+def _watching() -> Iterator["Watcher"]:
+    from marineguard_pipeline.api import Watcher
 
     with progress_bars() as bars:
         (loop,) = bars.task_ids
@@ -49,19 +103,15 @@ def run(
 
         def finished(built: "Built") -> None:
             console.print(f"built {built.label:<32}{built.seconds:7.1f} s")
-            print_warnings(built.warnings)
+            _print_notes(built.warnings, [built.awaited])
 
-        report = api.run(
-            study, store=store, select=select or (), watcher=api.Watcher(started, finished)
-        )
-    if not report.built:
-        console.print("Nothing to build: everything is fresh.")
-    if report.study.simulated:
-        console.print(SIMULATED, style="bold yellow")
-    if report.total:
-        print_total(report.total)
-    if not select:
-        console.print(f"Results: {report.results}")
+        yield Watcher(started, finished)
+
+
+def _print_notes(warnings: list[str], awaited: list[str]) -> None:
+    print_warnings(warnings)
+    for what in filter(None, awaited):
+        console.print(f"  awaited: {what}")
 
 
 def status(study: StudyArgument, store: StoreOption = None) -> None:
@@ -76,9 +126,11 @@ def status(study: StudyArgument, store: StoreOption = None) -> None:
         name = f"{asset}[{span}]" if keys else asset
         console.print(f"{state:<8}", style=_STYLES[state], end="")
         console.print(f"{name:<20}  {reason}".rstrip())
-        print_warnings([warning for status in group for warning in status.warnings])
+        _print_notes([w for s in group for w in s.warnings], [s.awaited for s in group])
     counts = Counter(status.state for status in found)
     console.print(", ".join(f"{count} {state}" for state, count in counts.items()), style="bold")
+    if any(status.kept for status in found):
+        console.print("Only new data has come since the model was fitted, so it still serves.")
 
 
 def simulate(

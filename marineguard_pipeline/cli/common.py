@@ -22,10 +22,11 @@ StudyOrDemo = Annotated[
     typer.Argument(metavar="[STUDY]", help="The study's TOML file. Without it: the demo."),
 ]
 StoreOption = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
         metavar="DIR",
-        help="Where all that is built goes. Default: MARINEGUARD_STORE, else assets_data/<name>.",
+        help="Where all that is built goes: a folder or s3://BUCKET/PREFIX. Default: "
+        "MARINEGUARD_STORE, else assets_data/<name>.",
     ),
 ]
 

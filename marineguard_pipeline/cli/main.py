@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (
     build.run,
     build.status,
+    build.backfill,
     assess.assess,
     route.route,
     incident.incident,

@@ -32,7 +32,7 @@ def ui(
         )
     environment = os.environ | {
         "DAGSTER_HOME": home,
-        "MARINEGUARD_STORE": str(located.root),
+        "MARINEGUARD_STORE": located.address,
         "MARINEGUARD_STUDY": str(Path(study).absolute()) if study else "",
     }
     console.print(f"The UI will be at http://127.0.0.1:{port}. Ctrl-C stops it.")

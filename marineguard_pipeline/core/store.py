@@ -1,26 +1,29 @@
 """The folder that holds all that a study has built.
 
-An asset is written to a staging folder and renamed into place with its receipt inside, so that what
-is in place is always whole, and always described by the receipt beside it.
+An asset is written to a staging folder, with its receipt inside. One rename marks it as ready: a
+build that dies before that leaves the last good one, and after that anyone can move it into place.
 """
 
 import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from marineguard_pipeline.core.errors import InputError
 
 FORMAT_VERSION = 1
 RESULTS = "results"
+MARKER = "store.json"
 _RECEIPT = "receipt.json"
+_READY = "ready"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,15 @@ class Receipt:
     warnings: list[str]
     awaited: str = ""
     """What a publisher has yet to release. The next run asks again."""
+    recipe: str = ""
+    """For the model: a digest of all that it was made from, less the data that is refreshed."""
+
+    @staticmethod
+    @lru_cache(maxsize=512)
+    def parse(saved: bytes) -> "Receipt":
+        """Cached, since every month reads the same long receipt of the AIS files."""
+        fields = json.loads(saved)
+        return Receipt(**fields | {"inputs": Inputs(**fields["inputs"])})
 
 
 @contextmanager
@@ -66,104 +78,161 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
+def check_format(marker: dict[str, Any], address: str) -> None:
+    if marker["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{address} has store format {marker['format_version']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade MarineGuard, or choose another --store."
+        )
+
+
+def is_result(name: str) -> bool:
+    """Whether a file named in a receipt is published for people, not kept in its asset's folder."""
+    return name.startswith(f"{RESULTS}/")
+
+
 @dataclass(frozen=True)
 class Store:
     root: Path
 
     @classmethod
     def locate(cls, study_name: str, chosen: Path | str | None = None) -> "Store":
-        """The store of a study. Nothing is written yet."""
-        root = Path(chosen or os.environ.get("MARINEGUARD_STORE") or f"assets_data/{study_name}")
+        """The store of a study. Nothing is written yet, but to finish a commit cut short."""
+        address = str(chosen or os.environ.get("MARINEGUARD_STORE") or f"assets_data/{study_name}")
+        if "://" in address:
+            from marineguard_pipeline.core.bucket import BucketStore
+
+            return BucketStore.at(address)
+        root = Path(address)
         store = cls(root.absolute())
-        if store._marker.is_file():
-            version = read_json(store._marker)["format_version"]
-            if version > FORMAT_VERSION:
-                raise InputError(
-                    f"{root} has store format {version}, and this release reads up to "
-                    f"{FORMAT_VERSION}. Upgrade MarineGuard, or choose another --store."
-                )
+        if (root / MARKER).is_file():
+            check_format(read_json(root / MARKER), str(root))
         elif root.is_file() or any(
-            any(root.glob(f"{ours}/*")) for ours in ("assets", "staging", RESULTS)
+            any(root.glob(f"{ours}/*")) for ours in ("assets", "staging", "scratch", RESULTS)
         ):
             raise InputError(f"{root} holds files that are not a store. Choose another --store.")
+        store.repair()
         return store
 
-    def create(self) -> None:
-        try:
-            if not self._marker.is_file():
-                write_json({"format_version": FORMAT_VERSION}, self._marker)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {self.root}: {error.strerror}. Choose another --store."
-            ) from None
-
     @property
-    def _marker(self) -> Path:
-        return self.root / "store.json"
+    def address(self) -> str:
+        """What `--store` takes."""
+        return str(self.root)
 
     @property
     def results(self) -> Path:
         return self.root / RESULTS
 
+    def fetch_results(self) -> Path:
+        """The results, on this machine."""
+        return self.results
+
+    def create(self) -> None:
+        try:
+            if not (self.root / MARKER).is_file():
+                write_json({"format_version": FORMAT_VERSION}, self.root / MARKER)
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self.root}: {error.strerror}. Choose another --store."
+            ) from None
+
+    def sync(self) -> None:
+        """Catches up with what other processes have committed. A folder needs nothing."""
+
+    def repair(self) -> None:
+        """Finishes the commits of processes that were killed."""
+        for ready in self.root.glob(f"staging/*/{_READY}"):
+            # Whoever holds the lock is alive, and will finish the commit itself.
+            with suppress(Timeout), FileLock(f"{ready.parent}.lock", timeout=0):
+                self._finish(ready.parent)
+
     def folder(self, asset: str, partition: str | None = None) -> Path:
         return self.root / "assets" / asset / (partition or "")
 
-    def output(self, asset: str, partition: str | None, name: str) -> Path:
-        """Where a file named in a receipt is."""
-        published = name.startswith(f"{RESULTS}/")
-        return (self.root if published else self.folder(asset, partition)) / name
-
     def receipt(self, asset: str, partition: str | None = None) -> Receipt | None:
-        path = self.folder(asset, partition) / _RECEIPT
-        if not path.is_file():
-            return None
-        saved = read_json(path)
-        return Receipt(**saved | {"inputs": Inputs(**saved["inputs"])})
+        return _receipt_in(self.folder(asset, partition))
+
+    def lost(self, asset: str, partition: str | None, receipt: Receipt) -> str | None:
+        """A file of the receipt that is no longer there."""
+        folder = self.folder(asset, partition)
+        places = {name: self.root if is_result(name) else folder for name in receipt.outputs}
+        return next((name for name, place in places.items() if not (place / name).exists()), None)
 
     def built(self) -> list[str]:
-        """The assets that have a folder here, whether or not the study still has them."""
+        """The assets that are here, whether or not the study still has them."""
         return sorted(path.name for path in self.root.glob("assets/*"))
 
     @contextmanager
     def staging(self, asset: str, partition: str | None) -> Iterator[Path]:
         """An empty folder to build in. One process at a time gets it."""
         self.create()
-        area = self.root / "staging" / f"{asset}.{partition or 'whole'}"
+        area = self.root / "staging" / slot(asset, partition)
         area.parent.mkdir(exist_ok=True)
         with FileLock(f"{area}.lock"):
-            shutil.rmtree(area, ignore_errors=True)
+            self._finish(area)
             (area / "new").mkdir(parents=True)
             try:
                 yield area / "new"
             finally:
-                shutil.rmtree(area, ignore_errors=True)
+                if not (area / _READY).exists():
+                    shutil.rmtree(area, ignore_errors=True)
 
     def scratch(self, asset: str, partition: str | None, version: str) -> Path:
         """A folder that keeps what an unfinished build of this same version left in it."""
-        folder = self.root / "scratch" / f"{asset}.{partition or 'whole'}" / version
+        folder = self.root / "scratch" / slot(asset, partition) / version
         folder.mkdir(parents=True, exist_ok=True)
         for other in set(folder.parent.iterdir()) - {folder}:
             shutil.rmtree(other)
         return folder
 
-    def commit(self, asset: str, partition: str | None, staged: Path, receipt: Receipt) -> None:
+    def commit(self, staged: Path, receipt: Receipt) -> None:
         write_json(asdict(receipt), staged / _RECEIPT)
-        # The old receipt goes first: a run killed in between leaves the asset missing, not fresh.
-        self.retire(asset, partition, keep=receipt.outputs, trash=staged.with_name("old"))
-        for result in sorted(filter(Path.is_file, (staged / RESULTS).rglob("*"))):
-            published = self.root / result.relative_to(staged)
-            published.parent.mkdir(parents=True, exist_ok=True)
-            result.replace(published)
-        shutil.rmtree(staged / RESULTS, ignore_errors=True)
-        folder = self.folder(asset, partition)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        staged.rename(folder)
+        staged.rename(staged.with_name(_READY))
+        self._finish(staged.parent)
 
-    def retire(self, asset: str, partition: str | None, keep: dict[str, str], trash: Path) -> None:
-        """Moves an asset away, and removes the results that it published and are not to be kept."""
-        old = self.receipt(asset, partition)
-        if self.folder(asset, partition).exists():
-            self.folder(asset, partition).rename(trash)
+    def withdraw(self, asset: str, partition: str | None = None) -> None:
+        """Removes an asset, and the results that it published."""
+        with self.staging(asset, partition) as staged:
+            folder = self.folder(asset, partition)
+            self._unpublish(_receipt_in(folder), keep={})
+            if folder.exists():
+                folder.rename(staged / "old")
+
+    def _finish(self, area: Path) -> None:
+        """Moves a build that is ready into place, and clears the area. It can be repeated."""
+        ready = area / _READY
+        if receipt := _receipt_in(ready):
+            folder = self.folder(*unslot(area.name))
+            self._unpublish(_receipt_in(folder), keep=receipt.outputs)
+            for name in filter(is_result, receipt.outputs):
+                if (ready / name).exists():
+                    (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+                    (ready / name).replace(self.root / name)
+            shutil.rmtree(ready / RESULTS, ignore_errors=True)
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            if folder.exists():
+                folder.rename(area / "old")
+            ready.rename(folder)
+        shutil.rmtree(area, ignore_errors=True)
+
+    def _unpublish(self, old: Receipt | None, keep: dict[str, str]) -> None:
         for name in old.outputs if old else ():
-            if name.startswith(f"{RESULTS}/") and name not in keep:
+            if is_result(name) and name not in keep:
                 (self.root / name).unlink(missing_ok=True)
+
+
+def slot(asset: str, partition: str | None) -> str:
+    """One name for an asset and its partition."""
+    return f"{asset}.{partition}" if partition else asset
+
+
+def unslot(name: str) -> tuple[str, str | None]:
+    asset, _, partition = name.partition(".")
+    return asset, partition or None
+
+
+def _receipt_in(folder: Path) -> Receipt | None:
+    try:
+        return Receipt.parse((folder / _RECEIPT).read_bytes())
+    except FileNotFoundError:
+        return None

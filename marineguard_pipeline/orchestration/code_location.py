@@ -1,12 +1,18 @@
 """All that Dagster serves of a study."""
 
+from collections.abc import Callable
+
 import dagster as dg
 
 from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.automation import file_sensor, schedules
 from marineguard_pipeline.orchestration.dagster_assets import as_asset
+from marineguard_pipeline.orchestration.instance import claim
+from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import open_ledger
 from marineguard_pipeline.orchestration.planner import Watcher, build_stale
+from marineguard_pipeline.orchestration.staleness import Ledger
 
 _PARTITIONED_JOBS = {
     "basin": ("train_by_basin", "Trains each model with the partition's basin held out."),
@@ -14,19 +20,22 @@ _PARTITIONED_JOBS = {
 }
 
 
-def build_definitions(study: Study, store: Store) -> dg.Definitions:
-    ledger = open_ledger(study, store)
+def build_definitions(open_study: Callable[[], tuple[Study, Store]]) -> dg.Definitions:
+    """The study is opened anew for each run and tick, since files and months keep arriving."""
 
-    @dg.op(description="Each asset that it builds gets a run of its own.")
-    def build_what_is_stale(context: dg.OpExecutionContext) -> None:
-        watcher = Watcher(lambda status, *_: context.log.info(f"{status.label}: {status.reason}"))
-        built = build_stale(ledger, [], watcher, context.instance)
-        context.log.info(f"Built {len(built)}. The results are in {store.results}.")
+    def current() -> Ledger:
+        return open_ledger(*open_study())
 
-    @dg.job(name="build_stale", description="The main job: what `marineguard run` does.")
-    def main_job() -> None:
-        build_what_is_stale()
-
+    ledger = current()
+    build = _planned_job(
+        "build_stale", "What `marineguard run` does: builds all that is stale.", current, False
+    )
+    refresh = _planned_job(
+        "refresh",
+        "What `marineguard run --keep-model` does: takes new data on to the register.",
+        current,
+        True,
+    )
     partitioned = [
         dg.define_asset_job(name, assets, description=description)
         for kind, (name, description) in _PARTITIONED_JOBS.items()
@@ -38,7 +47,33 @@ def build_definitions(study: Study, store: Store) -> dg.Definitions:
     ]
     return dg.Definitions(
         assets=[as_asset(step, ledger) for step in ledger.steps.values()],
-        jobs=[main_job, *partitioned],
+        jobs=[build, refresh, *partitioned],
+        schedules=schedules(ledger.reader.study, current, refresh, build),
+        sensors=[file_sensor(ledger.reader.study, current, refresh)],
         # A process for each asset would import the libraries anew each time, and share the cores.
         executor=dg.in_process_executor,
     )
+
+
+def _planned_job(
+    name: str, description: str, current: Callable[[], Ledger], keep_model: bool
+) -> dg.JobDefinition:
+    @dg.op(name=f"{name}_assets", description="Each asset that it builds gets a run of its own.")
+    def assets(context: dg.OpExecutionContext) -> None:
+        claim(context.instance, context.run)
+        ledger = current()
+        built = build_stale(
+            ledger,
+            [],
+            Watcher(lambda s, *_: context.log.info(f"{s.label}: {s.reason or s.awaited}")),
+            keep_model=keep_model,
+            wait=True,
+            materializer=Materializer(context.instance),
+        )
+        context.log.info(f"Built {len(built)}, in {ledger.reader.store.address}.")
+
+    @dg.job(name=name, description=description)
+    def job() -> None:
+        assets()
+
+    return job

@@ -1,7 +1,7 @@
 """Each step as a Dagster asset, with its checks, partitions and metadata."""
 
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from typing import Any
 
@@ -9,13 +9,17 @@ import dagster as dg
 
 from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.study.months import month_after, month_of
+from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.execution import BrokenTableError, Outcome, Picture, execute
+from marineguard_pipeline.orchestration.instance import claim
 from marineguard_pipeline.orchestration.staleness import Ledger, code_version
 from marineguard_pipeline.orchestration.step import Partitions, Step
 from marineguard_pipeline.sources.files import sha256_of
 
 
-def as_asset(step: Step, ledger: Ledger) -> dg.AssetsDefinition:
+def as_asset(
+    step: Step, ledger: Ledger, outcome_of: Callable[[Ledger, Step, str | None], Outcome] = execute
+) -> dg.AssetsDefinition:
     simulated = ledger.reader.study.simulated
     schemas = {
         f"columns of {table.name}" if number else "dagster/column_schema": _schema(table)
@@ -27,7 +31,7 @@ def as_asset(step: Step, ledger: Ledger) -> dg.AssetsDefinition:
         group_name=step.group,
         description="Simulated data. " * simulated + step.description,
         deps=_shown_parents(step, ledger),
-        partitions_def=partitions_def(step.partitions),
+        partitions_def=partitions_def(step.partitions, ledger.reader.study),
         code_version=code_version(step),
         metadata=schemas,
         tags={"simulated": ""} if simulated else None,
@@ -52,8 +56,9 @@ def as_asset(step: Step, ledger: Ledger) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext,
     ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         partition = context.partition_key if step.partitions else None
+        claim(context.instance, context.run)
         try:
-            outcome = execute(ledger, step, partition)
+            outcome = outcome_of(ledger, step, partition)
         except BrokenTableError as broken:
             name = _declaration_check(broken.table)
             yield dg.AssetCheckResult(check_name=name, passed=False, description=str(broken))
@@ -74,11 +79,15 @@ def as_asset(step: Step, ledger: Ledger) -> dg.AssetsDefinition:
     return build
 
 
-def partitions_def(partitions: Partitions | None) -> dg.PartitionsDefinition | None:
+def partitions_def(partitions: Partitions | None, study: Study) -> dg.PartitionsDefinition | None:
     if not partitions:
         return None
     if partitions.kind == "basin":
         return dg.StaticPartitionsDefinition(list(partitions.keys))
+    ais = study.sources.ais
+    if ais and not ais.month_range.last and not study.as_of:
+        # No end, so that a code location that stays up offers each new month.
+        return dg.MonthlyPartitionsDefinition(start_date=partitions.keys[0], fmt="%Y-%m")
     return dg.MonthlyPartitionsDefinition(
         start_date=partitions.keys[0],
         end_date=month_after(partitions.keys[-1]),

@@ -9,14 +9,17 @@ from pathlib import Path
 from marineguard_pipeline.core.errors import StepError
 from marineguard_pipeline.core.store import Receipt
 from marineguard_pipeline.orchestration.staleness import Ledger, label
-from marineguard_pipeline.orchestration.step import AWAITED, Metadata, Step, Work
+from marineguard_pipeline.orchestration.step import AWAITED, MODEL, Metadata, Step, Work
 from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
 
 
 class BrokenTableError(StepError):
     def __init__(self, table: str, breaches: list[str]) -> None:
         super().__init__(f"The table {table} breaks its declaration: {'; '.join(breaches)}.")
-        self.table = table
+        self.table, self.breaches = table, breaches
+
+    def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
+        return type(self), (self.table, self.breaches)
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
     from marineguard_pipeline.core.schemas.checks import inspect_table
 
     reader = ledger.reader
+    reader.store.sync()
     with reader.store.staging(step.name, partition) as out:
         started = time.perf_counter()
         inputs = ledger.inputs(step, partition)
@@ -60,15 +64,21 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
             if breaches:
                 raise BrokenTableError(table.name, breaches)
         checks = {check.name: check.run(work) for check in step.checks}
+        if ledger.parents(step, partition) != inputs.parents:
+            raise StepError(
+                f"Another run changed what {label(step.name, partition)} reads while it was being "
+                "built, so it was not kept. Build it again."
+            )
         receipt = Receipt(
             inputs,
             _digests(work),
             round(time.perf_counter() - started, 2),
             datetime.now(UTC).isoformat(),
             [warning for warning in checks.values() if warning],
-            metadata.get(AWAITED, ""),
+            str(metadata.get(AWAITED) or ""),
+            ledger.recipe() if step.name == MODEL else "",
         )
-        reader.store.commit(step.name, partition, out, receipt)
+        reader.store.commit(out, receipt)
         shutil.rmtree(scratch.parent)
     reader.files.save()
     return Outcome(receipt, metadata, rows, checks)

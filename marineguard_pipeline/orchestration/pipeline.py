@@ -65,8 +65,8 @@ def open_ledger(study: Study, store: Store) -> Ledger:
 def require_fresh(ledger: Ledger, assets: list[str]) -> None:
     """For the commands that only read a store: an answer from stale assets could be wrong."""
     for status in ledger.survey(upstream_of(ledger.steps, assets)):
-        if status.state != "fresh":
+        if status.state != "fresh" and not status.kept:
             raise InputError(
-                f"{ledger.reader.store.root} is not up to date: {status.label} is {status.state} "
-                f"({status.reason}). Build it first with `marineguard run`."
+                f"{ledger.reader.store.address} is not up to date: {status.label} is "
+                f"{status.state} ({status.reason}). Build it first with `marineguard run`."
             )

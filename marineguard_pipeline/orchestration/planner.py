@@ -1,21 +1,17 @@
 """Builds what is stale, in order. No Dagster job can mix monthly, basin and whole assets."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from marineguard_pipeline.core.errors import InputError, MarineGuardError, StepError
-from marineguard_pipeline.core.store import RESULTS
-from marineguard_pipeline.orchestration.instance import dagster_home
+from marineguard_pipeline.core.store import Store, is_result
+from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import steps_of, upstream_of
-from marineguard_pipeline.orchestration.staleness import AssetStatus, Ledger, label
-from marineguard_pipeline.orchestration.step import Step
-
-if TYPE_CHECKING:
-    from dagster import DagsterInstance
+from marineguard_pipeline.orchestration.staleness import AssetStatus, Ledger
+from marineguard_pipeline.orchestration.step import Partitions, Step
 
 
 @dataclass(frozen=True)
@@ -23,6 +19,8 @@ class Built:
     label: str
     seconds: float
     warnings: list[str]
+    awaited: str
+    """What its publisher has yet to release."""
 
 
 @dataclass(frozen=True)
@@ -34,79 +32,75 @@ class Watcher:
 
 
 def build_stale(
-    ledger: Ledger, selected: list[str], watcher: Watcher, instance: "DagsterInstance | None" = None
+    ledger: Ledger,
+    selected: list[str],
+    watcher: Watcher,
+    *,
+    only: Partitions | None = None,
+    keep_model: bool = False,
+    wait: bool = False,
+    materializer: Materializer | None = None,
 ) -> list[Built]:
+    """With `only`, steps of that kind build just those partitions. With `keep_model`, a model that
+    still serves is not fitted again. With `wait`, another run on the store is waited for.
+    """
     steps, store = upstream_of(ledger.steps, selected), ledger.reader.store
-    store.create()
     built: list[Built] = []
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(store.root / "run.lock", timeout=0))
-        except Timeout:
-            raise StepError(f"Another run is building {store.root}. Wait for it to end.") from None
-        done, total = 0, sum(len(step.keys) for step in steps)
+    failed: dict[str | None, MarineGuardError] = {}
+    with _holding(store, wait), materializer or Materializer() as builder:
+        store.repair()
+        if keep_model and ledger.model_serves():
+            steps = [step for step in steps if not step.fits]
+        done, total = 0, sum(len(_keys(step, only)) for step in steps)
         for name in (step.name for step in steps):
             # Which folds there are is known only once the cables have been read.
             ledger = replace(ledger, steps=steps_of(ledger.reader.study, store))
-            step, failures = ledger.steps[name], []
-            for key in step.keys:
-                status = ledger.status(step, key)
-                if status.state != "fresh" or status.awaited:
-                    watcher.started(status, done, total)
-                    instance = instance or stack.enter_context(_open_instance(ledger))
-                    try:
-                        built.append(_materialize(ledger, step, key, instance))
-                        watcher.finished(built[-1])
-                    except MarineGuardError as failure:
-                        # One damaged month does not keep the others from being built.
-                        failures.append(failure)
+            step = ledger.steps[name]
+            statuses = [ledger.status(step, k) for k in _keys(step, only) if k not in failed]
+            due = [status for status in statuses if status.state != "fresh" or status.awaited]
+            done += len(statuses) - len(due)
+            failures = builder.each(ledger, step, [status.partition for status in due])
+            for status in due:
+                watcher.started(status, done, total)
+                if failure := next(failures):
+                    failed[status.partition] = failure
+                else:
+                    built.append(_built(store, status))
+                    watcher.finished(built[-1])
                 done += 1
-            if failures:
-                kind = InputError if isinstance(failures[0], InputError) else StepError
-                raise kind("\n".join(dict.fromkeys(map(str, failures)))) from failures[0]
+            # One damaged month does not keep a backfill from the others.
+            if failed and not (only and set(failed) <= set(only.keys)):
+                break
+        if failed:
+            first = next(iter(failed.values()))
+            kind = InputError if isinstance(first, InputError) else StepError
+            raise kind("\n".join(dict.fromkeys(map(str, failed.values())))) from first
         ledger.reader.files.save()
         if not selected:
             _withdraw_results(ledger)
     return built
 
 
-def _open_instance(ledger: Ledger) -> "DagsterInstance":
-    from dagster import DagsterInstance
-    from dagster._core.instance.ref import InstanceRef
-
-    # Given here as well, since Dagster misses its settings file under a folder such as "a [1]".
-    # Capturing each step's output would start two processes for it.
-    uncaptured = {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    }
-    overrides = {"telemetry": {"enabled": False}, "compute_logs": uncaptured}
-    home = dagster_home(ledger.reader.store)
-    return DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
-
-
-def _materialize(ledger: Ledger, step: Step, key: str | None, instance: "DagsterInstance") -> Built:
-    import dagster as dg
-
-    from marineguard_pipeline.orchestration.dagster_assets import as_asset
-
-    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+@contextmanager
+def _holding(store: Store, wait: bool) -> Iterator[None]:
+    store.create()
     try:
-        dg.materialize(
-            [as_asset(step, ledger)], instance=instance, partition_key=key, run_config=quiet
-        )
-    except MarineGuardError:
-        raise
-    except dg.DagsterExecutionInterruptedError:
-        raise KeyboardInterrupt from None
-    except Exception as error:
-        raise StepError(
-            f"{label(step.name, key)} failed: {type(error).__name__}: {error}\nThe last good "
-            "results are untouched. `marineguard ui` has the traceback, under Runs."
-        ) from error
-    receipt = ledger.reader.store.receipt(step.name, key)
+        lock = FileLock(store.root / "run.lock").acquire(timeout=-1 if wait else 0)
+    except Timeout:
+        raise StepError(f"Another run is building {store.address}. Wait for it to end.") from None
+    with lock:
+        yield
+
+
+def _keys(step: Step, only: Partitions | None) -> list[str | None]:
+    limited = only and step.partitions and step.partitions.kind == only.kind
+    return [key for key in step.keys if not (only and limited) or key in only.keys]
+
+
+def _built(store: Store, status: AssetStatus) -> Built:
+    receipt = store.receipt(status.asset, status.partition)
     assert receipt
-    return Built(label(step.name, key), receipt.seconds, receipt.warnings)
+    return Built(status.label, receipt.seconds, receipt.warnings, receipt.awaited)
 
 
 def _withdraw_results(ledger: Ledger) -> None:
@@ -114,6 +108,5 @@ def _withdraw_results(ledger: Ledger) -> None:
     store = ledger.reader.store
     for asset in set(store.built()) - set(ledger.steps):
         receipt = store.receipt(asset)
-        if receipt and any(name.startswith(f"{RESULTS}/") for name in receipt.outputs):
-            with store.staging(asset, None) as scratch:
-                store.retire(asset, None, keep={}, trash=scratch / "old")
+        if receipt and any(map(is_result, receipt.outputs)):
+            store.withdraw(asset)

@@ -6,18 +6,18 @@ Parents count by their content, so an asset that comes out the same makes nothin
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import marineguard_pipeline
-from marineguard_pipeline.core.store import RESULTS, Inputs
+from marineguard_pipeline.core.store import Inputs, Receipt, is_result
 from marineguard_pipeline.core.study.keys import settings_under
 from marineguard_pipeline.core.study.months import month_after, month_before
 from marineguard_pipeline.core.study.section import Address
 from marineguard_pipeline.core.study.study import Study
-from marineguard_pipeline.orchestration.step import Need, Reader, Step
+from marineguard_pipeline.orchestration.step import MODEL, Need, Reader, Step
 from marineguard_pipeline.sources.files import sha256_of, sha256_of_file, without_secrets
 
 # A package imports only those before it here.
@@ -27,6 +27,7 @@ _PACKAGES = (
 )
 _ROOT = Path(marineguard_pipeline.__file__).parent
 _MOST_REASONS = 3
+_REFRESHED = tuple(f"sources.{name}.path" for name in ("ais", "ocean", "earthquakes", "faults"))
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class AssetStatus:
     warnings: list[str] = field(default_factory=list)
     awaited: str = ""
     """What its publisher had not released when last asked."""
+    kept: bool = False
+    """Whether it is part of a model that serves, though stale, until the next retraining."""
 
     @property
     def label(self) -> str:
@@ -74,24 +77,18 @@ class Ledger:
     steps: dict[str, Step]
 
     def inputs(self, step: Step, partition: str | None) -> Inputs:
-        study = self.reader.study
-        settings = dict(step.values)
-        files: dict[str, str] = {}
-        for section in step.settings:
-            for name, value in settings_under(study, section).items():
-                if isinstance(value, tuple) and value and isinstance(value[0], Address):
-                    files |= {shown(file, study): self.reader.files.digest(file) for file in value}
-                    # The same files in another role, or in another order, are other inputs.
-                    value = sha256_of(shown(value, study))[:12]
-                settings[name] = value
-        parents = {
-            label(need.asset, key): self._version(step, partition, need, key)
+        settings, files = self._declared(step)
+        values = {name: shown(value, self.reader.study) for name, value in step.values.items()}
+        return Inputs(code_version(step), values | settings, files, self.parents(step, partition))
+
+    def parents(self, step: Step, partition: str | None) -> dict[str, str]:
+        """The version of what a step reads of each parent, or "missing"."""
+        return {
+            label(need.asset, key): self._version(step, partition, need, receipt)
             for need in step.parents
             for key in self.steps[need.asset].keys
-            if not need.partial or self.reader.store.receipt(need.asset, key)
+            if (receipt := self.reader.store.receipt(need.asset, key)) or not need.partial
         }
-        plain = {name: shown(value, study) for name, value in settings.items()}
-        return Inputs(code_version(step), plain, files, parents)
 
     def status(self, step: Step, partition: str | None) -> AssetStatus:
         """Against its parents as they stand, whether or not those are fresh."""
@@ -99,9 +96,8 @@ class Ledger:
         receipt = store.receipt(step.name, partition)
         if not receipt:
             return AssetStatus(step.name, partition, "missing", "never built")
-        for name in receipt.outputs:
-            if not store.output(step.name, partition, name).exists():
-                return AssetStatus(step.name, partition, "missing", f"{name} is gone")
+        if lost := store.lost(step.name, partition, receipt):
+            return AssetStatus(step.name, partition, "missing", f"{lost} is gone")
         changes = _changes(receipt.inputs, self.inputs(step, partition))
         more = f"; and {len(changes) - _MOST_REASONS} more" * (len(changes) > _MOST_REASONS)
         reason = "; ".join(changes[:_MOST_REASONS]) + more
@@ -111,19 +107,63 @@ class Ledger:
     def survey(self, steps: list[Step]) -> list[AssetStatus]:
         """Every partition of these steps. What follows a stale asset may be stale too."""
         found: list[AssetStatus] = []
+        model_serves = cache(self.model_serves)
         for step in steps:
             needed = {need.asset for need in step.parents}
-            behind = [s.label for s in found if s.asset in needed and s.state != "fresh"]
+            behind = [
+                s.label
+                for s in found
+                if s.asset in needed and s.state != "fresh" and (step.fits or not s.kept)
+            ]
             for status in (self.status(step, key) for key in step.keys):
                 if status.state == "fresh" and behind:
                     status = AssetStatus(
                         step.name, status.partition, "stale", f"waits for {behind[0]}"
                     )
-                found.append(status)
+                kept = step.fits and status.state == "stale" and model_serves()
+                found.append(replace(status, kept=kept))
         return found
 
-    def _version(self, step: Step, partition: str | None, need: Need, key: str | None) -> str:
-        receipt = self.reader.store.receipt(need.asset, key)
+    def recipe(self) -> str:
+        """A digest of the code, settings and files behind the model, less the refreshed files."""
+        behind = {MODEL}
+        for step in reversed(self.steps.values()):
+            if step.name in behind:
+                behind.update(need.asset for need in step.parents)
+        steps = [self.steps[name] for name in sorted(behind)]
+        return sha256_of([(code_version(s), self._declared(s, _REFRESHED)) for s in steps])
+
+    def model_serves(self) -> bool:
+        """Whether the model is whole, and at most new data has come since it was fitted."""
+        store = self.reader.store
+        fitted = [(s.name, key) for s in self.steps.values() if s.fits for key in s.keys]
+        model = store.receipt(MODEL) if fitted else None
+        return (
+            model is not None
+            and model.recipe == self.recipe()
+            and all((r := store.receipt(*at)) and not store.lost(*at, r) for at in fitted)
+        )
+
+    def _declared(
+        self, step: Step, ignored: tuple[str, ...] = ()
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The settings that a step reads, and the digests of the files that they name."""
+        study = self.reader.study
+        settings: dict[str, Any] = {}
+        files: dict[str, str] = {}
+        for section in step.settings:
+            for name, value in settings_under(study, section).items():
+                if name in ignored:
+                    continue
+                if isinstance(value, tuple) and value and isinstance(value[0], Address):
+                    files |= {shown(file, study): self.reader.files.digest(file) for file in value}
+                    # The same files in another role, or in another order, are other inputs.
+                    value = sha256_of(shown(value, study))[:12]
+                settings[name] = shown(value, study)
+        return settings, files
+
+    @staticmethod
+    def _version(step: Step, partition: str | None, need: Need, receipt: Receipt | None) -> str:
         if not receipt:
             return "missing"
         if need.every_build:
@@ -137,7 +177,7 @@ class Ledger:
             {
                 n: digest
                 for n, digest in receipt.outputs.items()
-                if n.startswith(read) and not n.startswith(f"{RESULTS}/")
+                if n.startswith(read) and not is_result(n)
             }
         )
 

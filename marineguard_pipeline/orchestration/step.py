@@ -18,6 +18,7 @@ Metadata = dict[str, Any]
 """Shown in Dagster: numbers, text, small data frames as tables, and paths of PNGs as pictures."""
 AWAITED = "awaited"
 """Under this key, metadata says what is not yet published. Each run then builds the step again."""
+MODEL = "risk_model"
 
 
 @dataclass(frozen=True)
@@ -126,6 +127,11 @@ class Step:
     @property
     def parents(self) -> list[Need]:
         return [Need(need) if isinstance(need, str) else need for need in self.needs]
+
+    @property
+    def fits(self) -> bool:
+        """Whether it fits or judges the model, which a refresh leaves to the next retraining."""
+        return self.name == MODEL or self.group in ("training", "temporal", "evaluation")
 
     @property
     def wants_gpu(self) -> bool:

@@ -17,7 +17,7 @@ from marineguard_pipeline.orchestration.code_location import build_definitions
 
 
 def definitions(study):
-    return build_definitions(*api.open_study(study.file, study.store))
+    return build_definitions(lambda: api.open_study(study.file, study.store))
 
 
 def test_assets_have_groups_descriptions_partitions_and_checks(built_world):

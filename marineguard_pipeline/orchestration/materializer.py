@@ -1,0 +1,104 @@
+"""Builds a step's partitions, here or side by side, and gives each one a run in Dagster."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from marineguard_pipeline.core.errors import MarineGuardError, StepError
+from marineguard_pipeline.core.store import Store
+from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.execution import Outcome, execute
+from marineguard_pipeline.orchestration.instance import open_instance, process_tag
+from marineguard_pipeline.orchestration.pipeline import open_ledger
+from marineguard_pipeline.orchestration.staleness import Ledger, label
+from marineguard_pipeline.orchestration.step import Step
+
+if TYPE_CHECKING:
+    from dagster import AssetsDefinition, DagsterInstance
+
+Launcher = Callable[[Step, str | None], None]
+"""Builds a partition on another machine, and waits for it."""
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+class Materializer(ExitStack):
+    """Starts Dagster, and any worker processes, only once there is something to build."""
+
+    def __init__(
+        self,
+        instance: "DagsterInstance | None" = None,
+        on_gpu: Launcher | None = None,
+        parallel: int = 1,
+    ) -> None:
+        super().__init__()
+        self._instance, self._on_gpu, self._parallel = instance, on_gpu, parallel
+        self._pool: Executor | None = None
+
+    def each(
+        self, ledger: Ledger, step: Step, keys: list[str | None]
+    ) -> Iterator[MarineGuardError | None]:
+        """Builds each partition in turn, and yields what made it fail, if anything."""
+        from marineguard_pipeline.orchestration.dagster_assets import as_asset
+
+        reader, asset = ledger.reader, as_asset(step, ledger)
+        if self._parallel > 1 and len(keys) > 1:
+            # Workers only build. This process alone writes the history, so SQLite has one writer.
+            reader.files.save()
+            ahead: dict[str | None, Future[Outcome]] = {
+                key: self._workers().submit(_execute, reader.study, reader.store, step.name, key)
+                for key in keys
+            }
+            asset = as_asset(step, ledger, lambda _ledger, _step, key: ahead.pop(key).result())
+        for key in keys:
+            try:
+                if self._on_gpu and step.wants_gpu:
+                    self._on_gpu(step, key)
+                else:
+                    self._record(reader.store, asset, step, key)
+                reader.store.sync()
+            except MarineGuardError as failure:
+                yield failure
+            else:
+                yield None
+
+    def _workers(self) -> Executor:
+        # Unlike the standard library's, these workers do not run the caller's script again.
+        from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+
+        if not self._pool:
+            threads = os.environ.get("OMP_NUM_THREADS") or max(1, cpu_count() // self._parallel)
+            pool = ProcessPoolExecutor(
+                self._parallel, timeout=60, env={"OMP_NUM_THREADS": str(threads)}
+            )
+            self.callback(pool.shutdown, kill_workers=True)
+            self._pool = pool
+        return self._pool
+
+    def _record(self, store: Store, asset: "AssetsDefinition", step: Step, key: str | None) -> None:
+        import dagster as dg
+
+        try:
+            self._instance = self._instance or self.enter_context(open_instance(store))
+            dg.materialize(
+                [asset],
+                instance=self._instance,
+                partition_key=key,
+                run_config=_QUIET,
+                tags=process_tag(),
+            )
+        except MarineGuardError:
+            raise
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+        except Exception as error:
+            raise StepError(
+                f"{label(step.name, key)} failed: {type(error).__name__}: {error}\nThe last good "
+                "results are untouched. `marineguard ui` has the traceback, under Runs."
+            ) from error
+
+
+def _execute(study: Study, store: Store, asset: str, key: str | None) -> Outcome:
+    ledger = open_ledger(study, store)
+    return execute(ledger, ledger.steps[asset], key)
