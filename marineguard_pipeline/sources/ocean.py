@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from itertools import product
 from pathlib import Path
 
-import dask
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -17,6 +17,7 @@ from marineguard_pipeline.core.geodesy import KM_PER_DEGREE, wrap_lon
 from marineguard_pipeline.core.nearby import Places
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.schemas.sources import OCEAN_CELLS
+from marineguard_pipeline.sources.cluster import Readers, readers_of
 from marineguard_pipeline.sources.rasters import open_cf
 from marineguard_pipeline.sources.relief import Relief, nearest_node
 
@@ -61,7 +62,11 @@ def read_ocean(
         for name, field in _fields(data, path, as_of).items():
             grids[data.x.to_numpy().tobytes() + data.y.to_numpy().tobytes()][name].append(field)
     points = Places(lon, lat)
-    cells = [_grid_cells(fields, points, relief) for fields in track(grids.values(), "ocean grids")]
+    with readers_of(paths) as readers:
+        cells = [
+            _grid_cells(fields, points, relief, readers)
+            for fields in track(grids.values(), "ocean grids")
+        ]
     return OCEAN_CELLS.conform(pd.concat([OCEAN_CELLS.empty(), *cells]))
 
 
@@ -97,12 +102,15 @@ def _steps(data: xr.Dataset, path: Path, as_of: date) -> dict[int, Month]:
     }
 
 
-def _grid_cells(fields: dict[str, list[_Field]], points: Places, relief: Relief) -> pd.DataFrame:
+def _grid_cells(
+    fields: dict[str, list[_Field]], points: Places, relief: Relief, readers: Readers
+) -> pd.DataFrame:
     sample = next(iter(fields.values()))[0].values
     lons, lats = sample.x.to_numpy().astype(float), sample.y.to_numpy().astype(float)
     cell_km = KM_PER_DEGREE * (np.ptp(lats) / (len(lats) - 1) if len(lats) > 1 else _POINT_CELL_DEG)
 
-    def read_tile(top: int, left: int) -> pd.DataFrame | None:
+    def read_tile(corner: tuple[int, int]) -> pd.DataFrame | None:
+        top, left = corner
         # One cell more on each side, for the gradient.
         rows = slice(max(top - 1, 0), top + _TILE_CELLS + 1)
         columns = slice(max(left - 1, 0), left + _TILE_CELLS + 1)
@@ -118,14 +126,8 @@ def _grid_cells(fields: dict[str, list[_Field]], points: Places, relief: Relief)
         placed = table.assign(lon=wrap_lon(lon[keep]), lat=lat[keep], cell_km=cell_km)
         return placed[table.notna().any(axis=1)]
 
-    tiles = dask.compute(
-        *(
-            dask.delayed(read_tile)(top, left)
-            for top in range(0, len(lats), _TILE_CELLS)
-            for left in range(0, len(lons), _TILE_CELLS)
-        )
-    )
-    return pd.concat([OCEAN_CELLS.empty(), *tiles])
+    corners = product(range(0, len(lats), _TILE_CELLS), range(0, len(lons), _TILE_CELLS))
+    return pd.concat([OCEAN_CELLS.empty(), *readers.map(read_tile, list(corners))])
 
 
 def _statistics(

@@ -1,5 +1,6 @@
 import os
 import shutil
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ from distributed import Client, get_task_stream
 
 from marineguard_pipeline.core.errors import InputError, StepError
 from marineguard_pipeline.sources import cluster
+from marineguard_pipeline.sources.ocean import read_ocean
 from marineguard_pipeline_tests import servers
-from marineguard_pipeline_tests.studies import shelf_elevation_m, write_grid
+from marineguard_pipeline_tests.studies import OPEN_SEA, shelf_elevation_m, write_grid
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +57,18 @@ def test_two_workers_share_the_rasters_and_change_no_result(shelf, scheduler, cl
 def stored(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != "receipt.json")
     return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+def test_ocean_tiles_are_read_there_too(tmp_path, scheduler, client, monkeypatch):
+    axes = np.linspace(-30, 0, 301), np.linspace(40, 50, 101)
+    path = write_grid(tmp_path / "ocean.nc", *axes, lambda lon, lat: lat / 10 - lon / 9, "thetao")
+    query = [path], np.linspace(-29, -1, 50), np.full(50, 45.0), date(2024, 1, 1), OPEN_SEA
+    embedded = read_ocean(*query)
+    monkeypatch.setenv(cluster.SCHEDULER, scheduler)
+    with get_task_stream(client) as stream:
+        pd.testing.assert_frame_equal(read_ocean(*query), embedded, check_exact=True)
+    assert len(embedded) > 50
+    assert len(stream.data) == 3
 
 
 def test_results_keep_their_order_across_batches(scheduler, monkeypatch):
