@@ -8,6 +8,7 @@ from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import (
     cables,
+    changes,
     evaluation,
     hazards,
     models,
@@ -35,7 +36,7 @@ def steps_of(study: Study, store: Store) -> dict[str, Step]:
             *temporal.steps(study),
             *evaluation.steps(study, folds),
         ]
-        steps += [*results.steps(study), *routing.steps(study)]
+        steps += [*results.steps(study), *changes.steps(study), *routing.steps(study)]
     steps += severity.steps(study)
     named = {step.name: step for step in (*steps, results.manifest_step(steps))}
     parents = {name: [need.asset for need in step.parents] for name, step in named.items()}

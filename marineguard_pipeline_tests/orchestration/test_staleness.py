@@ -29,9 +29,10 @@ def test_a_setting_rebuilds_what_depends_on_it(world):
     world.add("[risk]\ndesign_life_years = 40")
     assert not_fresh(world) == {
         "register": "risk.design_life_years changed from 25 to 40.0",
+        "changes": "waits for register",
         "manifest": "waits for register",
     }
-    assert world.run() == {"register", "manifest"}
+    assert world.run() == {"register", "changes", "manifest"}
 
 
 def test_a_network_setting_leaves_the_baselines_and_the_features(world):
@@ -47,7 +48,15 @@ def test_a_network_setting_leaves_the_baselines_and_the_features(world):
 def test_a_new_spacing_reads_no_raster_again(shelf):
     before = shelf.result("risk.csv").faults_per_year
     shelf.edit("spacing_km = 10", "spacing_km = 5")
-    assert shelf.run() == {"cables", "features", "prior", "register", "chokepoints", "manifest"}
+    assert shelf.run() == {
+        "cables",
+        "features",
+        "prior",
+        "register",
+        "changes",
+        "chokepoints",
+        "manifest",
+    }
     after = shelf.result("risk.csv").faults_per_year
     assert (len(after), after.sum()) == (
         pytest.approx(2 * len(before), abs=1),
@@ -65,7 +74,7 @@ def test_a_changed_file_that_reads_the_same_goes_no_further(world):
 def test_a_deleted_result_is_written_again(shelf):
     (shelf.store / "results" / "risk.gpkg").unlink()
     assert not_fresh(shelf)["register"] == "results/risk.gpkg is gone"
-    assert shelf.run() == {"register", "manifest"}
+    assert shelf.run() == {"register", "changes", "manifest"}
 
 
 def test_select_builds_an_asset_with_what_it_needs(shelf):
@@ -97,7 +106,7 @@ def test_results_that_the_study_no_longer_makes_are_withdrawn(world):
     text = world.file.read_text()
     world.edit(text[text.index("[sources.faults]") : text.index("[sources.bathymetry]")], "")
     (world.store / "results" / "my notes.txt").touch()
-    assert world.run() == {"risk_model", "register", "manifest"}
+    assert world.run() == {"risk_model", "register", "changes", "manifest"}
     left = {path.name for path in (world.store / "results").iterdir()}
     assert "my notes.txt" in left
     assert not left & {"metrics.csv", "predictions.parquet", "fault_matches.csv"}
