@@ -3,6 +3,7 @@
 2021-01/<edge>-<key>-<block>.parquet    reports; `key` stands for a file's content
 2021-01/file-<key>.json                 what became of that file's rows in this month
 2021-01/until.json                      the last day that counts, in a month cut by `as_of`
+2021-01/before/                         links to the last two days of the month before
 outside/2020-12/                        the same, for a month that the study does not take
 files.json                              each file's key and months
 """
@@ -19,7 +20,7 @@ from marineguard_pipeline.core.duck import connect
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.store import read_json, write_json
-from marineguard_pipeline.core.study.months import last_day, month_of
+from marineguard_pipeline.core.study.months import last_day, month_before, month_of
 from marineguard_pipeline.core.study.traffic import AisSource
 from marineguard_pipeline.sources.ais.scan import Scan, scan_file
 from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
@@ -141,3 +142,8 @@ def _cut(out: Path, months: list[str], as_of: date | None) -> None:
             folder.rename(out / OUTSIDE / folder.name)
         elif as_of and as_of < last_day(folder.name):
             write_json(as_of, folder / "until.json")
+    # Only a month with files gets them, so a month that is yet to come stays as it was built.
+    for folder in out.glob("????-??"):
+        for part in (out / month_before(folder.name)).glob("last-*.parquet"):
+            (folder / "before").mkdir(exist_ok=True)
+            (folder / "before" / part.name).hardlink_to(part)

@@ -27,7 +27,7 @@ DAY_S = 86_400
 SAMPLE_ROWS = 4096
 COLUMNS = ("mmsi", "time_s", "lon", "lat", *NOT_AVAILABLE)
 EDGES = ("first", "middle", "last")
-"""A month's first and last days are parts of their own, for the months around it to read."""
+"""A month's first day and last two are parts of their own, for the months around it to read."""
 _REMEDIES = {
     "corrupt_line": "cannot be split into the header's columns",
     "bad_mmsi": "have no MMSI that is a number",
@@ -186,7 +186,7 @@ def _by_part(day: Indices, kept: Mask) -> list[tuple[str, str, Indices]]:
     days = pd.unique(day[np.diff(day, prepend=0) != 0])
     dates = days.astype("M8[D]")
     months = dates.astype("M8[M]")
-    edge = 1 - (dates == months) + ((dates + 1).astype("M8[M]") != months)
+    edge = 1 - (dates == months) + ((dates + 2).astype("M8[M]") != months)
     part_of_day = np.zeros(days.max(initial=0) + 1, np.int16)
     part_of_day[days] = months.astype(int) * 3 + edge
     part = part_of_day.take(day)
