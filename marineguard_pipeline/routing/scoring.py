@@ -32,6 +32,8 @@ class Scored:
     """`STATIONS`, with their depth and slopes, `can_be_buried`, and `CAUSE_RATES` per km."""
     draws: Array
     """Faults a year. A draw is the same possible world for every route."""
+    segments: gpd.GeoDataFrame
+    """Its rows of `RISK`."""
 
     @property
     def faults_per_year(self) -> float:
@@ -66,5 +68,5 @@ def score(
         own = (network.segments.branch_id == at).to_numpy()
         along = stations[stations.branch_id == at].reset_index(drop=True)
         draws = worlds.faults_per_year(along, prior[own], factors[:, own])
-        scored.append(Scored(line, totals.loc[str(at)], along, draws))
+        scored.append(Scored(line, totals.loc[str(at)], along, draws, register.segments[own]))
     return scored

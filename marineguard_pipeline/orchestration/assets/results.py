@@ -120,6 +120,13 @@ def _register(work: Work) -> Metadata:
         "sensitivity.csv": register.sensitivity,
     }.items():
         write_table(table, work.results / name, simulated=work.study.simulated)
+    for declared, rows in {
+        RISK: register.segments,
+        CABLE_RISK: register.cables,
+        INSPECTION: register.inspection,
+        SENSITIVITY: register.sensitivity,
+    }.items():
+        declared.write(rows, work.out)
     write_json(asdict(register.total), work.out / "total.json")
     worst = register.inspection.head(10).drop(columns="reasons").round(4)
     return asdict(register.total) | {"worst_ranges": worst}
