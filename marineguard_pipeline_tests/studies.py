@@ -122,7 +122,7 @@ def build_tiny_world(folder):
     study = StudyOnDisk(folder)
     study.add(
         "[folds]\nmin_faults = 10\ntemporal = false\n[evaluation]\nresamples = 250\n"
-        "[network]\nwidth = 32\nheads = 4\nepochs = 8\npatience = 0\n"
+        "[network]\nwidth = 32\nheads = 4\nepochs = 8\npatience = 0\nmembers = 1\n"
         '[tokenizer]\nsize = "compact"\npretrain_steps = 4'
     )
     study.run()
