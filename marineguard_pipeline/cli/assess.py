@@ -13,6 +13,7 @@ from marineguard_pipeline.cli.common import (
     print_total,
     print_warnings,
 )
+from marineguard_pipeline.cli.output import TABLE_OR_MAP, output_option, print_written
 from marineguard_pipeline.core.figures import figure
 
 _SHOWN_ROWS = 5
@@ -29,13 +30,7 @@ def assess(
     ],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help=".xlsx or .html for everything; .csv, .parquet, .gpkg, .geojson or .kml for "
-            "the register.",
-        ),
+        output_option(f".xlsx or .html for everything; {TABLE_OR_MAP} for the register."),
     ] = None,
     kp: Annotated[
         list[Path] | None,
@@ -83,5 +78,4 @@ def assess(
     print_warnings(
         found.warnings[:_SHOWN_ROWS] + [f"and {more} more, listed in .xlsx output."] * (more > 0)
     )
-    if output:
-        console.print(f"Wrote {output}")
+    print_written(output)

@@ -12,6 +12,7 @@ from marineguard_pipeline.cli.common import (
     console,
     progress_bars,
 )
+from marineguard_pipeline.cli.output import output_option, print_written
 
 _SHOWN_ROWS = 10
 
@@ -26,11 +27,8 @@ def incident(
     ],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help=".html for a map; .gpkg, .geojson or .kml for tracks; .csv, .xlsx or .parquet "
+        output_option(
+            ".html for a map; .gpkg, .geojson or .kml for tracks; .csv, .xlsx or .parquet "
             "for the table.",
         ),
     ] = None,
@@ -70,5 +68,4 @@ def incident(
             f"{ship.distance_km:.2f} km off, {abs(ship.minutes_after):.0f} min {when}, "
             f"{ship.speed_kn:.1f} kn, {ship.doing}{'; went dark' * ship.went_dark}"
         )
-    if output:
-        console.print(f"Wrote {output}")
+    print_written(output)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from marineguard_pipeline.cli.common import SIMULATED, StoreOption, StudyArgument, console
+from marineguard_pipeline.cli.output import TABLE_OR_MAP, output_option, print_written
 from marineguard_pipeline.core.figures import figure
 
 
@@ -17,13 +18,7 @@ def route(
     end: Annotated[str, typer.Option("--to", metavar="P", help="The other end.")],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help=".xlsx or .html for everything; .csv, .parquet, .gpkg, .geojson or .kml for "
-            "the routes.",
-        ),
+        output_option(f".xlsx or .html for everything; {TABLE_OR_MAP} for the routes."),
     ] = None,
     rpl: Annotated[
         Path | None,
@@ -78,5 +73,4 @@ def route(
             form.format(row.route, *figures, f"{row.risk_cut_pct:.1f}%", chance, row.breaches),
             style="bold" if row.route == "recommended" else None,
         )
-    for path in filter(None, (output, rpl)):
-        console.print(f"Wrote {path}")
+    print_written(output, rpl)

@@ -13,6 +13,7 @@ from marineguard_pipeline.cli.common import (
     console,
     progress_bars,
 )
+from marineguard_pipeline.cli.output import output_option, print_written
 from marineguard_pipeline.core.figures import figure
 
 _SHOWN_ROWS = 10
@@ -28,10 +29,7 @@ def severity(
             "yield_stress_pa.",
         ),
     ],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help=".csv, .xlsx, .parquet or .html."),
-    ] = None,
+    output: Annotated[Path | None, output_option(".csv, .xlsx, .parquet or .html.")] = None,
     store: StoreOption = None,
 ) -> None:
     """Estimate a landslide's drag and lift on a cable, and rank them."""
@@ -58,5 +56,4 @@ def severity(
     if len(table) > _SHOWN_ROWS:
         console.print(f"and {len(table) - _SHOWN_ROWS:,} more")
     console.print(table.note.iloc[0], style="bold")
-    if output:
-        console.print(f"Wrote {output}")
+    print_written(output)
