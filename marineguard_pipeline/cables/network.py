@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from marineguard_pipeline.cables.basins import basin_of
 from marineguard_pipeline.cables.branches import join_parts
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.arrays import Array, Indices
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.geodesy import Polyline
@@ -19,9 +20,6 @@ from marineguard_pipeline.core.schemas.cables import BRANCHES, NOT_ASSESSED, SEG
 from marineguard_pipeline.sources.relief import SHORE_KM, Relief
 
 STATION_KM = 1.0
-MAX_LENGTH_KM = 5_000_000
-"""Three times all the submarine cable in the world."""
-MAX_SEGMENTS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -113,15 +111,9 @@ def _segmented(branches: gpd.GeoDataFrame, stations: pd.DataFrame, spacing_km: f
 def _refuse_unworkable(length_km: float, spacing_km: float, file: str) -> None:
     if length_km < 1e-3:
         raise InputError(f"{file} holds a single point. A cable needs two positions or more.")
-    if length_km > MAX_LENGTH_KM:
-        raise InputError(
-            f"{file} holds {length_km:,.0f} km of line; the limit is {MAX_LENGTH_KM:,}."
-        )
-    if length_km / spacing_km > MAX_SEGMENTS:
-        raise InputError(
-            f"{file} would make {length_km / spacing_km:,.0f} segments; the limit is "
-            f"{MAX_SEGMENTS:,}. Set the spacing to {1.1 * length_km / MAX_SEGMENTS:.2g} km."
-        )
+    limits.CABLE_KM.check(length_km, file)
+    fitting_km = 1.1 * length_km / limits.SEGMENTS.most
+    limits.SEGMENTS.check(length_km / spacing_km, file, f"Set the spacing to {fitting_km:.2g} km")
 
 
 def _cut(branches: gpd.GeoDataFrame, longest_km: float) -> pd.DataFrame:

@@ -10,6 +10,8 @@ _NUMERIC = re.compile(r"(\d{1,2})[/. -](\d{1,2})[/. -](\d{4}|\d{2})(?!\d)")
 # A spreadsheet's day numbers, which show when a date cell loses its format.
 _SERIAL = re.compile(r"[1-6]\d{4}([.,]\d+)?")
 _SERIAL_EPOCH = datetime(1899, 12, 30)
+# A year of two digits that would lie further ahead is of the last century.
+_YEARS_AHEAD = 10
 
 
 def day_comes_first(texts: Iterable[str]) -> bool | None:
@@ -26,31 +28,52 @@ def day_comes_first(texts: Iterable[str]) -> bool | None:
 
 def parse_time(text: str, day_first: bool | None = None) -> datetime:
     """A moment in UTC, without a zone. What the text leaves out is the earliest it could be."""
-    return _parse(text, day_first, datetime(2000, 1, 1))
+    return parse_period(text, day_first)[0]
 
 
 def parse_days(text: str, day_first: bool | None = None) -> tuple[date, date]:
     """The first and last day that a date can mean: `2021` and `March 2021` are periods."""
-    return (
-        parse_time(text, day_first).date(),
-        _parse(text, day_first, datetime(2000, 12, 31)).date(),
-    )
+    first, last = parse_period(text, day_first)
+    return first.date(), last.date()
 
 
-def _parse(text: str, day_first: bool | None, default: datetime) -> datetime:
+def parse_period(text: str, day_first: bool | None = None) -> tuple[datetime, datetime]:
+    """The moment in UTC, on the first and on the last day that it can mean."""
     text = text.strip()
     if _SERIAL.fullmatch(text):
-        return _SERIAL_EPOCH + timedelta(days=float(text.replace(",", ".")))
+        seconds = round(float(text.replace(",", ".")) * 86_400)
+        return (_SERIAL_EPOCH + timedelta(seconds=seconds),) * 2
     if parts := _NUMERIC.match(text):
+        if "-" in parts[0] and len(parts[3]) == 2 and int(parts[3]) <= 31:
+            raise ValueError(f"{text!r} could start or end with its year: write it as YYYY-MM-DD")
         if day_first is None:
             day_first = day_comes_first([text])
         if day_first is None and int(parts[1]) != int(parts[2]):
             raise ValueError(f"{text!r} could be day/month or month/day: write it as YYYY-MM-DD")
+    # dateutil takes UTC+2 as POSIX does, for two hours behind.
+    spelled = re.sub(r"(?i)(UTC|GMT)\s*(?=[-+]\d)", "", text)
     try:
-        moment = parser.parse(text, default=default, dayfirst=bool(parts and day_first))
-        other_year = parser.parse(text, default=default.replace(year=2004)).year
+        first, last = (
+            parser.parse(spelled, default=end, dayfirst=bool(parts and day_first), tzinfos=_zone)
+            for end in (datetime(2000, 1, 1), datetime(2004, 12, 31))
+        )
+    except LookupError as zone:
+        raise ValueError(f"{text!r} is in {zone}: give UTC, or an offset such as +01:00") from None
     except (ValueError, OverflowError):
         raise ValueError(f"{text!r} is not a date: write it as YYYY-MM-DD") from None
-    if moment.year != other_year:
+    if first.year != last.year:
         raise ValueError(f"{text!r} has no clear year: write it as YYYY-MM-DD")
+    if first.year > date.today().year + _YEARS_AHEAD and str(first.year) not in text:
+        first, last = (moment.replace(year=moment.year - 100) for moment in (first, last))
+    return _in_utc(first), _in_utc(last)
+
+
+def _zone(name: str | None, offset_s: int | None) -> int | None:
+    """Refuses a zone that is only named: CST is three of them."""
+    if name and offset_s is None:
+        raise LookupError(name)
+    return offset_s
+
+
+def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -1,4 +1,4 @@
-"""The text of a file that a person saved."""
+"""The text of a file that a person saved, and users' text in the CSV files that we write."""
 
 import zipfile
 import zlib
@@ -7,21 +7,25 @@ from pathlib import Path
 import fsspec
 from bs4 import UnicodeDammit
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 
-MAX_TEXT_MB = 1024
+FORMULA_START = r"'*[=+\-@\t\r]"
+"""A spreadsheet runs a CSV cell that starts so. We write an apostrophe before it, and drop that on
+reading; text that has such an apostrophe of its own gets one more."""
 
 
-def read_text(path: Path) -> str:
-    """As UTF-8, UTF-16 or Windows-1252; the file may be compressed."""
-    local = fsspec.filesystem("file")
+def read_text(path: Path, limit: limits.Limit = limits.TEXT_MB) -> str:
+    """As UTF-8, UTF-16 or Windows-1252, with `\\n` for line ends; the file may be compressed."""
     try:
-        with local.open(str(path), compression="infer") as file:
-            data = file.read(MAX_TEXT_MB * 2**20 + 1)
+        limit.check_unpacked(path)
+        with fsspec.filesystem("file").open(str(path), compression="infer") as file:
+            # A gzip file does not say how far it expands.
+            data = file.read(limit.most * limits.MB + 1)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be read: {error}. Is it whole?") from None
-    if len(data) > MAX_TEXT_MB * 2**20:
-        raise InputError(
-            f"{path} holds over {MAX_TEXT_MB} MB of text. Split it into several files."
-        )
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    limit.check(len(data) / limits.MB, path)
+    if not data:
+        raise InputError(f"{path} is empty. Save it again.")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")

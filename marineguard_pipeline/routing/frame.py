@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.arrays import Array, Indices
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.geodesy import EARTH_RADIUS_KM, distance_km, to_xyz_km
 from marineguard_pipeline.core.study.routing import Corridor
 
-MAX_CELLS = 6_000_000
+MAX_CELLS = limits.ROUTING_CELLS.most
 _NEAREST_ENDS_KM, _FARTHEST_ENDS_KM = 0.5, 19_900
 # Beyond this, cells are too narrow to be of use.
 _WIDEST_RAD = np.radians(75)

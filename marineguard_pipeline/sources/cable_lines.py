@@ -7,11 +7,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import CABLE_LINES
 from marineguard_pipeline.core.study.sources import CableSource
 from marineguard_pipeline.core.text import read_text
-from marineguard_pipeline.sources.sheet import cell_text, is_table, plain_name, read_sheet
+from marineguard_pipeline.sources.rows import cell_text
+from marineguard_pipeline.sources.sheet import is_table, plain_name, read_sheet
 from marineguard_pipeline.sources.vectors import read_vectors
 
 _ATTRIBUTES = {
@@ -64,12 +66,13 @@ def _read_lines(path: Path, source: CableSource, one_of_several: bool) -> gpd.Ge
 def _read_attributes(path: Path, id_column: str) -> pd.DataFrame:
     if is_table(path):
         columns = {"key": (id_column, "id", "cable"), **_ATTRIBUTES}
-        table = read_sheet(path, columns, required=("key",)).cells
+        table = read_sheet(path, columns, ("key",), limits.ATTRIBUTES).cells
     else:
         try:
             table = pd.DataFrame(json.loads(read_text(path)))
         except ValueError as error:
             raise InputError(f"{path} is not a JSON list of cables: {error}.") from None
+        limits.ATTRIBUTES.check(len(table), path)
     ids = _column(table, "key", id_column, "id", "cable").str.casefold()
     return _attributes(table, path).groupby(ids).first()
 

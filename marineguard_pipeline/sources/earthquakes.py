@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.schemas.sources import EARTHQUAKES
 from marineguard_pipeline.core.text import read_text
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, Sheet, is_table, read_sheet
+from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, is_table, read_sheet
 
 MIN_MAGNITUDE = 2.5
 MAX_DEPTH_KM = 100
@@ -45,12 +46,12 @@ def read_earthquakes(paths: list[Path], as_of: date) -> pd.DataFrame:
 
 
 def _from_table(path: Path) -> pd.DataFrame:
-    sheet = read_sheet(path, _COLUMNS, required=("time", "latitude", "longitude", "depth", "mag"))
+    sheet = read_sheet(path, _COLUMNS, _COLUMNS.keys() - {"id", "type"}, limits.PLACES)
     sheet.require("time", "latitude", "longitude")
     return pd.DataFrame(
         {
             "id": sheet.text("id"),
-            "time": _times(sheet),
+            "time": sheet.periods("time")[0],
             "lon": sheet.degrees("longitude", "longitude"),
             "lat": sheet.degrees("latitude", "latitude"),
             "depth_km": sheet.numbers("depth"),
@@ -58,15 +59,6 @@ def _from_table(path: Path) -> pd.DataFrame:
             "type": sheet.text("type"),
         }
     )
-
-
-def _times(sheet: Sheet) -> pd.Series:
-    times = pd.to_datetime(sheet.text("time"), format="ISO8601", utc=True, errors="coerce")
-    times = times.dt.tz_localize(None).astype("M8[us]")
-    resaved = times.isna()
-    if resaved.any():
-        times[resaved] = pd.to_datetime([day for day, _ in sheet.where(resaved).days("time")])
-    return times
 
 
 def _from_geojson(path: Path) -> pd.DataFrame:

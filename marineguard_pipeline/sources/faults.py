@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import FAULTS
 from marineguard_pipeline.core.store import read_json, write_json
@@ -59,25 +60,25 @@ def read_faults(paths: list[Path], source: FaultSource, as_of: date) -> tuple[pd
 
 
 def _read_one(path: Path, position_error_km: float) -> pd.DataFrame:
-    sheet = read_sheet(path, _COLUMNS, ("date",), _LOOKALIKES)
+    sheet = read_sheet(path, _COLUMNS, ("date",), limits.FAULTS, _LOOKALIKES)
     if "cable" not in sheet and not ("lat" in sheet and "lon" in sheet):
         raise InputError(f"{path} says nothing of where faults were. Add cable, or lat and lon.")
     lat, lon = sheet.degrees("lat", "latitude"), sheet.degrees("lon", "longitude")
     for line in lat.index[lat.isna() != lon.isna()][:1]:
         sheet.refuse(line, "it has half a position. Give both lat and lon, or neither")
+    sheet.require("date")
+    first, last = (ends.dt.normalize() for ends in sheet.periods("date"))
     lines = sheet.cells.index.to_series()
     return pd.DataFrame(
         {
             "file": path.name,
             "line": lines,
             "event": sheet.text("event").fillna(f"{path.name} line " + lines.astype("str")),
-            "date": pd.to_datetime(
-                [first + (last - first) / 2 for first, last in sheet.days("date")]
-            ),
+            "date": (first + (last - first) / 2).dt.normalize(),
             "cable": sheet.text("cable"),
             "lon": lon,
             "lat": lat,
             "position_error_km": sheet.numbers("position_error_km", 0).fillna(position_error_km),
-            "cause": sheet.text("cause").str.lower(),
+            "cause": sheet.text("cause").str.lower().str.rstrip("."),
         }
     )

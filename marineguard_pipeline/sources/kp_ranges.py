@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.risk import ARMOURS
 from marineguard_pipeline.core.schemas.sources import SOILS
@@ -76,10 +77,11 @@ class KpRange:
 
 
 def read_kp_ranges(path: Path) -> list[KpRange]:
-    sheet = read_sheet(path, _COLUMNS, ("from_kp_km", "to_kp_km"), _LOOKALIKES, first="burial_plan")
+    ends = "from_kp_km", "to_kp_km"
+    sheet = read_sheet(path, _COLUMNS, ends, limits.KP_RANGES, _LOOKALIKES, "burial_plan")
     if not any(name in sheet for name in PROPERTIES):
         raise InputError(f"{path} has none of the columns {', '.join(PROPERTIES)}. Add one.")
-    sheet.require("from_kp_km", "to_kp_km")
+    sheet.require(*ends)
     start, end = sheet.numbers("from_kp_km", 0), sheet.numbers("to_kp_km", 0)
     for line in start.index[start >= end][:1]:
         sheet.refuse(line, f"KP {start[line]:g} to {end[line]:g} does not run forward. Swap them")
@@ -96,11 +98,13 @@ def read_kp_ranges(path: Path) -> list[KpRange]:
         written = sheet.text(name)
         for line in written.index[written.notna() & values[name].isna()][:1]:
             sheet.refuse(line, f"{name} {written[line]!r} is not known. Use {', '.join(usual)}")
-    cable, branch = sheet.text("cable").dropna(), sheet.numbers("branch", 1).dropna().astype(int)
+    starts_km, ends_km = start.to_dict(), end.to_dict()
+    cable = sheet.text("cable").dropna().to_dict()
+    branch = sheet.numbers("branch", 1).dropna().astype(int).to_dict()
     return [
         KpRange(
-            start[line],
-            end[line],
+            starts_km[line],
+            ends_km[line],
             name,
             value,
             f"{path}, line {line}",
@@ -125,12 +129,8 @@ def refuse_overlaps(ranges: list[KpRange]) -> None:
 
 def burial_depths_m(sheet: Sheet, name: str, unit_m: float = 1) -> pd.Series:
     """NaN where the cell is blank, or holds a word that gives no depth."""
-    written = sheet.text(name).str.lower().str.replace(r"(?<=\d)\s*m$", "", regex=True)
-    numeric = Sheet(
-        sheet.path,
-        sheet.cells.assign(**{name: written.where(written.str.contains(r"\d"))}),
-        sheet.separator,
-    )
+    written = sheet.text(name).str.lower().str.replace(r"(\d)\s*m$", r"\1", regex=True)
+    numeric = sheet.holding(written.where(written.str.contains(r"\d")).to_frame(name))
     depths_m = numeric.numbers(name, 0, MAX_BURIAL_M / unit_m) * unit_m
     return depths_m.mask(written.str.fullmatch(_NOT_BURIED), 0)
 

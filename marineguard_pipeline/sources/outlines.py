@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.geodesy import WGS84, wrap_lon
@@ -48,13 +49,15 @@ def read_outline(paths: list[Path], layer: str | None = None) -> tuple[Outline, 
     dimensions = shapely.get_dimensions(parts)
     areas = shapely.segmentize(parts[dimensions == 2], 1.0)
     lines = np.concatenate([parts[dimensions == 1], shapely.get_rings(areas)])
-    lon, lat = np.concatenate([shapely.get_coordinates(parts), _between_vertices(lines)]).T
+    lon, lat = np.concatenate(
+        [shapely.get_coordinates(parts), _between_vertices(lines, paths[0])]
+    ).T
     points = pd.DataFrame({"lon": wrap_lon(lon), "lat": lat}).drop_duplicates()
     return Outline(points, gpd.GeoDataFrame(geometry=areas, crs=4326)), set_aside
 
 
 def _listed_points(path: Path) -> tuple[np.ndarray, list[str]]:
-    sheet = read_sheet(path, {"lat": LAT_NAMES, "lon": LON_NAMES}, required=("lat", "lon"))
+    sheet = read_sheet(path, {"lat": LAT_NAMES, "lon": LON_NAMES}, ("lat", "lon"), limits.PLACES)
     lat = sheet.degrees("lat", "latitude", skip_bad=True)
     lon = sheet.degrees("lon", "longitude", skip_bad=True)
     bad = lat.isna() | lon.isna()
@@ -68,12 +71,13 @@ def _listed_points(path: Path) -> tuple[np.ndarray, list[str]]:
     ]
 
 
-def _between_vertices(lines: np.ndarray) -> Array:
+def _between_vertices(lines: np.ndarray, path: Path) -> Array:
     """Points along the geodesic of every leg, [points, 2]."""
     vertices, line = shapely.get_coordinates(lines, return_index=True)
     is_leg = line[1:] == line[:-1]
     start, end = vertices[:-1][is_leg], vertices[1:][is_leg]
     azimuth_deg, _, leg_m = WGS84.inv(*start.T, *end.T)
+    limits.OUTLINE_KM.check(leg_m.sum() / 1000, path)
     added = (leg_m // _STEP_M).astype(int)
     leg = np.repeat(np.arange(len(added)), added)
     step = np.arange(len(leg)) - np.repeat(np.cumsum(added) - added, added) + 1

@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.positions import Axis
-from marineguard_pipeline.sources.sheet import (
-    TITLE_ROWS,
-    Rows,
-    Sheet,
-    cell_text,
-    readings,
-    sheet_below,
-)
+from marineguard_pipeline.sources.rows import Reading, cell_text, readings
+from marineguard_pipeline.sources.sheet import Sheet, sheet_below
 
 _AXES: dict[Axis, str] = {
     "latitude": r"\blat(itude)?\b",
@@ -32,38 +27,55 @@ _HEMISPHERE = r"h|hem\w*|dir\w*|n ?s|e ?w"
 _GROUP_HEADINGS = r"dist|length|burial|position|coord"
 _VALUE = re.compile(r"[-+−NSEW]?\s*\d")
 
-Numbered = list[tuple[int, Sequence[Any]]]
+
+class Columns(NamedTuple):
+    sheet: Sheet
+    """Every column, as `"0"`, `"1"`..."""
+    angles: dict[Axis, pd.Series]
+    titles: dict[str, str]
+    """In words."""
+    warnings: list[str]
 
 
-def read_columns(path: Path) -> tuple[Sheet, dict[Axis, pd.Series], dict[str, str]]:
-    """Every column as `"0"`, `"1"`...; each axis in degrees; and each column's title in words."""
+def read_columns(path: Path) -> Columns:
+    ways = readings(path)
     for axes in (_AXES, _BARE_AXES):
-        for separator, rows in readings(path):
-            top = list(islice(rows(), TITLE_ROWS))
-            for at, (_, row) in enumerate(top):
-                starts = {axis: _first(list(map(_words, row)), name) for axis, name in axes.items()}
-                if len(set(starts.values()) - {None}) == 2 and not _has_values(row):
-                    return _below_header(path, separator, rows, top[:at], top[at:], starts)
+        if found := [(way, *header) for way in ways if (header := _header(way, axes))]:
+            columns = _below_header(*found[0])
+            # A route's workbook often lists crossings or repeaters too, on later sheets.
+            if others := [repr(way.sheet) for way, *_ in found[1:] if way.sheet]:
+                columns.warnings.append(
+                    f"{path.name}: the route is read from the sheet {found[0][0].sheet!r}, and "
+                    f"not from {', '.join(others)}."
+                )
+            return columns
     raise InputError(f"{path} has no latitude and longitude columns. Name them in a header row.")
 
 
-def _below_header(
-    path: Path, separator: str, rows: Rows, above: Numbered, top: Numbered, starts: dict[Axis, Any]
-) -> tuple[Sheet, dict[Axis, pd.Series], dict[str, str]]:
-    (last_line, header), *below = top
-    titles = list(map(_words, header))
+def _header(reading: Reading, axes: dict[Axis, str]) -> tuple[int, dict[Axis, Any]] | None:
+    """Its place among the top rows, and the column where each axis starts."""
+    for at, (_, row) in enumerate(reading.top):
+        starts = {axis: _first(list(map(_words, row)), name) for axis, name in axes.items()}
+        if len(set(starts.values()) - {None}) == 2 and not _has_values(row):
+            return at, starts
+    return None
+
+
+def _below_header(reading: Reading, at: int, starts: dict[Axis, Any]) -> Columns:
+    above, (last, *below) = reading.top[:at], reading.top[at:]
+    titles = list(map(_words, last[1]))
     # Units and "Deg, Min, N/S" often stand in further rows, under merged cells.
     for line, row in below[:2]:
         if _has_values(row):
             break
-        titles, last_line = _under(titles, list(map(_words, row))), line
+        titles, last = _under(titles, list(map(_words, row))), (line, row)
     groups = list(map(_words, above[-1][1])) if above and not _has_values(above[-1][1]) else []
     grouped = sum(map(bool, groups)) > 1 and _first(groups, _GROUP_HEADINGS) is not None
     full_titles = _under(groups, titles) if grouped else titles
     places = {str(column): column for column in range(len(full_titles))}
-    sheet = sheet_below(path, separator, rows, last_line, places, len(places))
+    sheet = sheet_below(reading, last, places, limits.ROUTE_ROWS)
     angles = {axis: _angle(sheet, titles, axis, start) for axis, start in starts.items()}
-    return sheet, angles, dict(zip(places, full_titles, strict=True))
+    return Columns(sheet, angles, dict(zip(places, full_titles, strict=True)), [])
 
 
 def _under(upper: list[str], lower: list[str]) -> list[str]:
@@ -121,4 +133,4 @@ def _angle(sheet: Sheet, titles: list[str], axis: Axis, start: int) -> pd.Series
             text += " " + cells[min(letters, key=lambda c: abs(c - parts[-1]))].fillna("")
         elif len(titled := words & set(_LETTERS[axis])) == 1:
             text += f" {titled.pop()}"
-    return Sheet(sheet.path, text.to_frame(axis)).degrees(axis, axis)
+    return sheet.holding(text.to_frame(axis)).degrees(axis, axis)

@@ -13,8 +13,6 @@ from marineguard_pipeline.sources.kp_ranges import KpRange, armour_codes, burial
 from marineguard_pipeline.sources.position_header import read_columns
 from marineguard_pipeline.sources.sheet import Sheet
 
-MAX_POSITIONS = 500_000
-
 # Lists round their positions and often measure along rhumb lines.
 _TOLERANCE_KM, _TOLERANCE_SHARE = 0.05, 0.01
 _CUMULATIVE = r"\b(kp|cum\w*|total|chainage)\b"
@@ -37,7 +35,7 @@ class PositionList:
 
 
 def read_position_list(path: Path) -> PositionList:
-    columns, angles, all_titles = read_columns(path)
+    columns, angles, all_titles, warnings = read_columns(path)
     used = {
         name: column
         for name, (wanted, unwanted) in _COLUMNS.items()
@@ -45,10 +43,7 @@ def read_position_list(path: Path) -> PositionList:
         if re.search(wanted, title) and not re.search(unwanted, title)
     }
     cells = columns.cells[list(used.values())].set_axis(list(used), axis=1)
-    sheet, titles = (
-        Sheet(path, cells, columns.separator),
-        {n: all_titles[c] for n, c in used.items()},
-    )
+    sheet, titles = columns.holding(cells), {n: all_titles[c] for n, c in used.items()}
     lat, lon = angles["latitude"], angles["longitude"]
     for line in lat.index[lat.isna() != lon.isna()][:1]:
         sheet.refuse(line, "it has half a position. Give both latitude and longitude")
@@ -56,8 +51,6 @@ def read_position_list(path: Path) -> PositionList:
     if len(lines) < 2:
         found = "a single point" if len(lines) else "no position"
         raise InputError(f"{path} holds {found}. A route needs two positions or more.")
-    if len(lines) > MAX_POSITIONS:
-        raise InputError(f"{path} holds {len(lines):,} positions; the limit is {MAX_POSITIONS:,}.")
     route = Polyline.through(lon[lines], lat[lines])
     unit_m = 0.01 if re.search(r"\bcm\b", titles.get("burial", "")) else 1
     # The column often holds a method, such as "Plough", where it gives no depth.
@@ -66,12 +59,13 @@ def read_position_list(path: Path) -> PositionList:
         "armour": armour_codes(sheet),
     }
     unknown = sheet.text("armour")[properties["armour"].isna()].dropna().unique()
-    warnings = [
+    warnings += [
         f"{path.name}: cable type {name!r} is not known, and counts as single armour."
         for name in unknown
     ]
+    kp_km, numbers = route.kp_km.tolist(), lines.tolist()
     ranges = [
-        KpRange(route.kp_km[leg], route.kp_km[leg + 1], name, value, f"{path}, line {lines[leg]}")
+        KpRange(kp_km[leg], kp_km[leg + 1], name, value, f"{path}, line {numbers[leg]}")
         for name, values in properties.items()
         for leg, value in _by_leg(values, lines).items()
     ]
@@ -105,10 +99,13 @@ def _disagreements(
     warnings = {}
     for stated in (from_cumulative_km, _by_leg(legs_km, lines).reindex(measured_km.index)):
         wrong = (stated - measured_km).abs() > _TOLERANCE_KM + _TOLERANCE_SHARE * measured_km
-        for leg in stated.index[wrong]:
-            warnings[leg] = (
-                f"{sheet.path.name}, lines {lines[leg]} to {lines[leg + 1]}: the stated distance "
-                f"of {stated[leg]:,.3f} km disagrees with the positions, which are "
-                f"{measured_km[leg]:,.3f} km apart. The positions are used."
+        found = pd.DataFrame(
+            {"top": lines[:-1], "end": lines[1:], "stated": stated, "measured": measured_km}
+        )
+        for leg in found[wrong].itertuples():
+            warnings[leg.Index] = (
+                f"{sheet.path.name}, lines {leg.top} to {leg.end}: the stated distance of "
+                f"{leg.stated:,.3f} km disagrees with the positions, which are "
+                f"{leg.measured:,.3f} km apart. The positions are used."
             )
     return [warnings[leg] for leg in sorted(warnings)]

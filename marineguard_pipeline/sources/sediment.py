@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.sources import SEDIMENT, SOILS
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, read_sheet
+from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, Sheet, read_sheet
 
 _MISSING = -99
 _TEXTURE = ("Gravel", "Sand", "Mud", "Clay", "Grainsze", "RckMshp")
@@ -24,12 +25,10 @@ def read_sediment(paths: list[Path], as_of: date) -> pd.DataFrame:
 
 
 def _read_one(path: Path, as_of: date) -> pd.DataFrame:
-    sheet = read_sheet(path, _COLUMNS, required=("lat", "lon"))
+    sheet = read_sheet(path, _COLUMNS, ("lat", "lon"), limits.PLACES)
     if not any(name in sheet for name in _TEXTURE):
         raise InputError(f"{path} has none of usSEABED's columns {', '.join(_TEXTURE)}.")
-    # Dates are YYYY, YYYYMM or YYYYMMDD, so as text they sort as they should.
-    digits = sheet.text("ObsvnDate").str.replace("-", "").str.extract(r"^(\d{4,8})")[0]
-    sheet = sheet.where(~(digits > f"{as_of:%Y%m%d}"))
+    sheet = sheet.where(~_after(sheet, as_of))
     gravel, sand, mud, clay, phi, rock, top_m = (
         sheet.numbers(name).replace(_MISSING, np.nan) for name in (*_TEXTURE, "ObsvnTop")
     )
@@ -54,3 +53,13 @@ def _read_one(path: Path, as_of: date) -> pd.DataFrame:
             "top_m": top_m.fillna(0),
         }
     )
+
+
+def _after(sheet: Sheet, as_of: date) -> pd.Series:
+    """A date that cannot be read, such as the publisher's `<2002`, leaves its sample in."""
+    written = sheet.text("ObsvnDate")
+    resaved = written.str.match(r"\d{1,2}[/. -]\w+[/. -]\d|\d{4}/\d+/|[1-6]\d{4}$")
+    days = sheet.where(resaved).periods("ObsvnDate")[0].dt.strftime("%Y%m%d")
+    # As published, dates are YYYY, YYYYMM or YYYYMMDD, so as text they sort as they should.
+    digits = written.mask(resaved, days).str.replace("-", "").str.extract(r"^(\d{4,8})")[0]
+    return digits > f"{as_of:%Y%m%d}"

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.severity import (
     APPRAISAL,
@@ -30,7 +31,6 @@ from marineguard_pipeline.sources.severity_columns import (
 )
 from marineguard_pipeline.sources.sheet import plain_name
 
-MAX_EVIDENCE_ROWS = 50_000
 SUFFIXES = {"N": "_n", "N/m": "_n_per_m"}
 _ESSENTIAL = ("flow_type", "velocity", "density", "diameter")
 _UNITS = {"flow_type": [""]} | {key: list(q.units) for key, q in QUANTITIES.items()}
@@ -54,7 +54,7 @@ def refuse_leaks(predictors: Mapping[str, str]) -> None:
 
 def read_scenarios(path: Path) -> pd.DataFrame:
     """The conditions of each row, after any columns of the user's own."""
-    columns = find_columns(path, _UNITS, _ESSENTIAL, {})
+    columns = find_columns(path, _UNITS, _ESSENTIAL, {}, limits.SCENARIOS)
     sheet = columns.sheet
     if not len(sheet):
         raise InputError(f"{path} has no scenario under its header. Add a row.")
@@ -81,10 +81,9 @@ def read_evidence(path: Path, source: EvidenceSource, *, simulated: bool) -> pd.
     refuse_leaks({key: c.name for key, c in source.columns.items() if key in _UNITS})
     units = _UNITS | {label: [""] for label in LABELS} | {"test_length": list(TEST_LENGTH.units)}
     units |= {target: [*FORCE_UNITS, ""] for target in TARGETS}
-    columns = find_columns(path, units, ("source", *_ESSENTIAL, "peak_drag"), source.columns)
+    required = "source", *_ESSENTIAL, "peak_drag"
+    columns = find_columns(path, units, required, source.columns, limits.EVIDENCE)
     sheet, found = columns.sheet, columns.found
-    if len(sheet) > MAX_EVIDENCE_ROWS:
-        raise InputError(f"{path} has over {MAX_EVIDENCE_ROWS:,} records. Thin it.")
     headers = [header for header, _ in found.values()]
     for header in {header for header in headers if headers.count(header) > 1}:
         raise InputError(f"{path}: {header!r} is mapped twice, which could leak the answer.")

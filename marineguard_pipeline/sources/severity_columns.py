@@ -1,23 +1,24 @@
 """Finds the columns of a table of flow conditions, and the unit that each header names."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from marineguard_pipeline.core.errors import InputError
+import pandas as pd
+
+from marineguard_pipeline.core.limits import Limit
 from marineguard_pipeline.core.schemas.severity import LABELS, TARGETS
 from marineguard_pipeline.core.study.severity import MappedColumn
+from marineguard_pipeline.sources.rows import cell_text
 from marineguard_pipeline.sources.sheet import (
-    TITLE_ROWS,
     Sheet,
-    cell_text,
+    find_header,
     plain_name,
-    readings,
     sheet_below,
+    undefused,
 )
 
 _ALSO_CALLED = {
@@ -65,29 +66,30 @@ def find_columns(
     units: Mapping[str, Sequence[str]],
     required: Sequence[str],
     mapped: Mapping[str, MappedColumn],
+    limit: Limit,
 ) -> Columns:
     """`units` lists what each quantity may be in; `""` lets its header name no unit."""
-    lacking = needed = [*required, *(key for key in mapped if key not in required)]
-    for separator, rows in readings(path):
-        for line, row in islice(rows(), TITLE_ROWS):
-            headers = [cell_text(cell) for cell in row]
-            claims = {key: _claims(key, headers, units[key], mapped) for key in units}
-            absent = [key for key in needed if not claims[key]]
-            if not absent:
-                places = {header: place for place, header in enumerate(headers) if header}
-                sheet = sheet_below(path, separator, rows, line, places, len(headers))
-                found = {
-                    key: _settle(sheet, line, key, claimed, units[key])
-                    for key, claimed in claims.items()
-                    if claimed
-                }
-                _refuse_lookalikes(sheet, line, units, found)
-                return Columns(sheet, found)
-            lacking = min(lacking, absent, key=len)
-    wanted = [
-        repr(mapped[key].name) if key in mapped else _header(key, units[key]) for key in lacking
-    ]
-    raise InputError(f"{path} has no column called {', '.join(wanted)}. Add or rename it.")
+
+    def lacking_in(row: Sequence[Any]) -> list[str]:
+        return [
+            repr(mapped[key].name) if key in mapped else _header(key, units[key])
+            for key in dict.fromkeys([*required, *mapped])
+            if not _claims(key, list(map(cell_text, row)), units[key], mapped)
+        ]
+
+    reading, (line, row) = find_header(path, lacking_in)
+    headers = undefused(pd.Series(map(cell_text, row), dtype="str")).tolist()
+    places = {header: place for place, header in enumerate(headers) if header}
+    sheet = sheet_below(reading, (line, row), places, limit)
+    found = {
+        key: _settle(sheet, line, key, claimed, units[key])
+        for key in units
+        if (claimed := _claims(key, headers, units[key], mapped))
+    }
+    for header in (header for header in places if headers.count(header) > 1):
+        sheet.refuse(line, f"two columns are called {header!r}. Rename one")
+    _refuse_lookalikes(sheet, line, units, found)
+    return Columns(sheet, found)
 
 
 def _claims(
@@ -151,5 +153,5 @@ def _header(key: str, units: Sequence[str]) -> str:
 
 
 def _plain_unit(text: str) -> str:
-    plain = plain_name(unicodedata.normalize("NFKC", text)).replace("per", "")
+    plain = plain_name(text).replace("per", "")
     return _SPELLED_OUT.get(plain, plain) + "%" * ("%" in text)

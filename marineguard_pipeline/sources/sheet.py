@@ -1,30 +1,24 @@
-"""The one reader of the tables that people bring: CSV as any program saves it, or a workbook."""
+"""The one reader of the tables that people bring: it finds the header, and reads the cells."""
 
-import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
-from itertools import islice
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
 
-from marineguard_pipeline.core.dates import day_comes_first, parse_days
+from marineguard_pipeline.core import limits
+from marineguard_pipeline.core.dates import day_comes_first, parse_period
 from marineguard_pipeline.core.errors import InputError
+from marineguard_pipeline.core.numbers import PLAIN, TWO_WAYS, proven_mark, with_point
 from marineguard_pipeline.core.positions import Axis, parse_degrees
-from marineguard_pipeline.core.text import read_text
-
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
-MAX_WORKBOOK_MB = 100
-TITLE_ROWS = 60
-"""How far down the header may stand."""
+from marineguard_pipeline.core.text import FORMULA_START
+from marineguard_pipeline.sources.rows import TABLE_SUFFIXES, Reading, Row, cell_text, readings
 
 LAT_NAMES = ("lat", "latitude", "lat deg", "latitude deg", "y")
 LON_NAMES = ("lon", "longitude", "long", "lng", "lon deg", "longitude deg", "x")
@@ -34,10 +28,9 @@ _BLANKS = ("", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "null")
 _REMARK = re.compile(
     r"[\s_]*[(\[]?(wgs ?84|(?<![a-z])dd|dec(imal)? deg(rees)?|degrees|utc)[)\]]?\s*$", re.I
 )
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:\{}\d{{3}})+"
-
-Rows = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
-"""Each row with its number, from the top, as often as asked."""
+_CLUE_ROWS = 1000
+# Rows are held as Python's objects only this many at a time.
+_BATCH_ROWS = 20_000
 
 
 def is_table(path: Path) -> bool:
@@ -46,13 +39,49 @@ def is_table(path: Path) -> bool:
 
 def plain_name(text: Any) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(text).casefold())
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(text)).casefold())
 
 
-def cell_text(value: Any) -> str:
-    """A workbook holds 2021 as 2021.0."""
-    whole = isinstance(value, float) and value.is_integer()
-    return str(int(value) if whole else value).strip()
+def undefused(text: pd.Series) -> pd.Series:
+    """Without the apostrophe that keeps a CSV cell from being taken for a formula."""
+    if not text.str.startswith("'").any():
+        return text
+    return text.str.replace(f"^'({FORMULA_START})", r"\1", regex=True)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes its numbers, as far as can be told."""
+
+    separator: str
+    sample: pd.DataFrame
+    typed: set[str] | None
+    """A workbook's cells of text. Its other cells are true numbers, in no country's notation."""
+
+    def in_doubt(self, written: pd.Series) -> pd.Series:
+        two_ways = written.str.fullmatch(TWO_WAYS)
+        if self.typed is not None and two_ways.any():
+            return two_ways & written.map(self.typed.__contains__)
+        return two_ways
+
+    def decimal_mark(self, written: pd.Series) -> str | None:
+        """By the column's other numbers, else the table's, else the separator."""
+        proven = self._proven(written.head(_CLUE_ROWS)) or self._proven_by_table
+        if len(proven) == 1:
+            return min(proven)
+        commas = written.str.contains(",", regex=False).any()
+        if self.separator == ";":
+            return "," if commas and not proven else None
+        return "." if self.separator and not commas else None
+
+    @cached_property
+    def _proven_by_table(self) -> set[str]:
+        return self._proven(pd.Series(self.sample.to_numpy().ravel(), dtype="str"))
+
+    def _proven(self, cells: pd.Series) -> set[str]:
+        texts = set(cells[cells.str.contains("[0-9][.,][0-9]")].tolist())
+        texts &= texts if self.typed is None else self.typed
+        return {mark for text in texts if (mark := proven_mark(text))}
 
 
 @dataclass(frozen=True)
@@ -60,7 +89,7 @@ class Sheet:
     path: Path
     cells: pd.DataFrame
     """Text, or NaN where blank; indexed by line number. Only the columns that the file has."""
-    separator: str = ""
+    notation: Notation
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -71,11 +100,15 @@ class Sheet:
     def refuse(self, line: int, cause: str) -> NoReturn:
         raise InputError(f"{self.path}, line {line}: {cause}.")
 
+    def holding(self, cells: pd.DataFrame) -> "Sheet":
+        """Of the same file, with other cells."""
+        return replace(self, cells=cells)
+
     def where(self, keep: pd.Series) -> "Sheet":
-        return Sheet(self.path, self.cells[keep], self.separator)
+        return self.holding(self.cells[keep])
 
     def text(self, name: str) -> pd.Series:
-        return self.cells.get(name, pd.Series(np.nan, self.cells.index, "str"))
+        return self.cells[name] if name in self else pd.Series(np.nan, self.cells.index, "str")
 
     def require(self, *names: str) -> None:
         for name in names:
@@ -85,7 +118,12 @@ class Sheet:
     def numbers(self, name: str, low: float = -np.inf, high: float = np.inf) -> pd.Series:
         """NaN where blank."""
         written = self.text(name)
-        values = pd.to_numeric(self._with_points(name), errors="coerce").astype(float)
+        doubtful = self.notation.in_doubt(written)
+        values = _floats(written).mask(doubtful)
+        if len(odd := written[written.notna() & values.isna()]):
+            mark = self.notation.decimal_mark(written) if doubtful.any() else None
+            respelled = self._each(odd, partial(with_point, mark=mark), f"in {name}, ")
+            values = values.fillna(_floats(pd.Series(respelled, odd.index, "str")))
         for line in written.index[written.notna() & ~np.isfinite(values)][:1]:
             self.refuse(line, f"{name} {written[line]!r} is not a number")
         for line in written.index[(values < low) | (values > high)][:1]:
@@ -94,105 +132,115 @@ class Sheet:
 
     def degrees(self, name: str, axis: Axis, *, skip_bad: bool = False) -> pd.Series:
         """Signed degrees, from decimals or from minutes and a hemisphere. NaN where blank."""
-        written = self.text(name)
-        values = pd.to_numeric(written.str.replace(",", "."), errors="coerce").astype(float)
-        plain = values.abs() <= (90 if axis == "latitude" else 180)
-        for line, text in written[written.notna() & ~plain].items():
+
+        def parse(text: str) -> float:
             try:
-                values[line] = parse_degrees(text, axis)
-            except ValueError as error:
-                if not skip_bad:
-                    self.refuse(line, str(error))
-                values[line] = np.nan
-        return values
+                return parse_degrees(text, axis)
+            except ValueError:
+                if skip_bad:
+                    return np.nan
+                raise
 
-    def days(self, name: str) -> list[tuple[date, date]]:
-        """The first and last day that each date can mean."""
-        self.require(name)
         written = self.text(name)
-        day_first = day_comes_first(written)
-        periods = []
-        for line, text in written.items():
+        values = _floats(written.str.replace(",", "."))
+        odd = written.notna() & ~(values.abs() <= (90 if axis == "latitude" else 180))
+        parsed = pd.Series(self._each(written[odd], parse), written.index[odd], float)
+        return values.mask(odd).fillna(parsed)
+
+    def periods(self, name: str) -> tuple[pd.Series, pd.Series]:
+        """Each time in UTC, on the first and on the last day that it can mean. NaT where blank."""
+        written = self.text(name)
+        iso = written.where(written.str.match(r"\d{4}-\d\d-\d\d"))
+        times = pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce")
+        times = times.dt.tz_localize(None).astype("M8[us]")
+        odd = written[written.notna() & times.isna()]
+        parse = partial(parse_period, day_first=day_comes_first(odd.unique()))
+        ends = np.array(self._each(odd, parse), "M8[us]").reshape(-1, 2)
+        first, last = (times.fillna(pd.Series(end, odd.index)) for end in ends.T)
+        return first, last
+
+    def _each(self, written: pd.Series, parse: Callable[[str], Any], place: str = "") -> list:
+        """Each distinct text is parsed once."""
+        texts, parsed = written.tolist(), {}
+        for text in dict.fromkeys(texts):
             try:
-                periods.append(parse_days(text, day_first))
+                parsed[text] = parse(text)
             except ValueError as error:
-                self.refuse(line, str(error))
-        return periods
+                self.refuse(written.index[texts.index(text)], f"{place}{error}")
+        return [parsed[text] for text in texts]
 
-    def _with_points(self, name: str) -> pd.Series:
-        """The column with a decimal point, and no marks between thousands."""
-        written = self.text(name).str.replace("−", "-")
-        written = written.str.replace("[ '\u00a0\u202f](\\d{3})", r"\1", regex=True)
-        commas = written.str.contains(",", regex=False)
-        if not commas.any() and self.separator != ";":
-            return written
-        if self._decimal_mark is None:
-            for line in written.index[commas][:1]:
-                self.refuse(line, f"the comma in {name} {written[line]!r} could be a decimal mark")
-            return written
-        grouping = "." if self._decimal_mark == "," else ","
-        grouped = written.str.fullmatch(
-            rf"{_GROUPED.format(grouping)}(?:\{self._decimal_mark}\d*)?"
-        )
-        return written.mask(grouped, written.str.replace(grouping, "")).str.replace(",", ".")
 
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        """What the numbers that can be read one way only say; 1,234 and 1.234 say nothing."""
-        sample = self.cells.head(10_000).stack().dropna().astype("str")
-        clues = {
-            mark: int(
-                (
-                    sample.str.fullmatch(rf"[-+]?\d+\{mark}\d+")
-                    & ~sample.str.fullmatch(_GROUPED.format(mark))
-                ).sum()
-            )
-            for mark in ".,"
-        }
-        if any(clues.values()):
-            return max(clues, key=clues.__getitem__)
-        has_commas = sample.str.fullmatch(r"[-+]?\d+,\d+").any()
-        return "," if self.separator == ";" and has_commas else None
+def _floats(written: pd.Series) -> pd.Series:
+    """NaN where the text is not a plain number."""
+    return written.where(written.str.fullmatch(PLAIN)).astype("float64[pyarrow]").astype(float)
 
 
 def read_sheet(
     path: Path,
     columns: Mapping[str, Sequence[str]],
     required: Iterable[str],
+    limit: limits.Limit,
     lookalikes: Mapping[str, str] = {},
-    first: str | None = None,
+    preferred: str | None = None,
 ) -> Sheet:
     """The named columns, found under any of their spellings, from the header row down.
 
     An optional column is not passed over in silence if an unused title matches its pattern in
-    `lookalikes`. `first` is the sheet of a workbook to try first.
+    `lookalikes`. `preferred` is the sheet of a workbook to take where several would do.
     """
     spellings = {name: [plain_name(s) for s in (name, *others)] for name, others in columns.items()}
-    lacking = set(required)
-    fewest = lacking
-    for separator, rows in readings(path, first):
-        for header_line, header in islice(rows(), TITLE_ROWS):
-            names = [plain_name(_REMARK.sub("", str(cell))) for cell in header]
-            places = {
-                name: names.index(spelling)
-                for name, known in spellings.items()
-                for spelling in reversed(known)
-                if spelling in names
-            }
-            if lacking <= set(places):
-                _refuse_lookalikes(path, header, places, lookalikes)
-                return sheet_below(path, separator, rows, header_line, places, len(header))
-            fewest = min(fewest, lacking - set(places), key=len)
-    raise InputError(
-        f"{path} has no column called {' or '.join(sorted(fewest))}. Its header must name "
-        f"{', '.join(sorted(lacking))}."
+
+    def places_in(header: Sequence[Any]) -> dict[str, int]:
+        names = [plain_name(_REMARK.sub("", cell_text(cell))) for cell in header]
+        return {
+            name: names.index(spelling)
+            for name, known in spellings.items()
+            for spelling in reversed(known)
+            if spelling in names
+        }
+
+    needed = sorted(required)
+    reading, (line, header) = find_header(
+        path, lambda row: [name for name in needed if name not in places_in(row)], preferred
     )
+    places, titles = places_in(header), list(map(cell_text, header))
+    for place in places.values():
+        if [title.casefold() for title in titles].count(titles[place].casefold()) > 1:
+            raise InputError(
+                f"{path}, line {line}: two columns are called {titles[place]!r}. Rename one."
+            )
+    _refuse_lookalikes(path, titles, places, lookalikes)
+    return sheet_below(reading, (line, header), places, limit)
+
+
+def find_header(
+    path: Path, lacking_in: Callable[[Sequence[Any]], list[str]], preferred: str | None = None
+) -> tuple[Reading, Row]:
+    """The first row that lacks none of the columns needed, which `lacking_in` names."""
+    fewest, found = lacking_in([]), []
+    for reading in readings(path):
+        for line, row in reading.top:
+            if lacking := lacking_in(row):
+                fewest = min(fewest, lacking, key=len)
+            elif reading.separator or reading.sheet == preferred:
+                return reading, (line, row)
+            else:
+                found.append((reading, (line, row)))
+                break
+    if len(found) > 1:
+        names = " and ".join(repr(reading.sheet) for reading, _ in found)
+        raise InputError(
+            f"{path}: the sheets {names} each hold such a table. Join them, or hide all but one."
+        )
+    if not found:
+        raise InputError(f"{path} has no column called {', '.join(fewest)}. Add or rename it.")
+    return found[0]
 
 
 def _refuse_lookalikes(
-    path: Path, header: Sequence[Any], places: Mapping[str, int], lookalikes: Mapping[str, str]
+    path: Path, titles: list[str], places: Mapping[str, int], lookalikes: Mapping[str, str]
 ) -> None:
-    unused = [str(cell) for at, cell in enumerate(header) if at not in places.values()]
+    unused = [title for at, title in enumerate(titles) if at not in places.values()]
     for name, pattern in lookalikes.items():
         for title in unused if name not in places else ():
             if re.search(pattern, title, re.IGNORECASE):
@@ -203,59 +251,52 @@ def _refuse_lookalikes(
 
 
 def sheet_below(
-    path: Path, separator: str, rows: Rows, header_line: int, places: Mapping[str, int], width: int
+    reading: Reading, header: Row, places: Mapping[str, int], limit: limits.Limit
 ) -> Sheet:
-    """The columns at the given places, from the rows under a header of `width` cells."""
-    header: Sequence[Any] = ()
-    picked = {}
-    for line, row in rows():
-        if line <= header_line:
-            header = row
-        elif any(map(cell_text, row[width:])):
-            raise InputError(
-                f"{path}, line {line}: there are more cells than the header names. Put quotes "
-                f"around a cell that holds a {separator!r}."
-            )
-        elif row != header:
-            padded = [*row, *[""] * (width - len(row))]
-            picked[line] = [cell_text(padded[place]) for place in places.values()]
-    cells = pd.DataFrame(list(picked.values()), list(picked), list(places), dtype="str")
-    cells = cells.mask(cells.apply(lambda column: column.str.lower()).isin(_BLANKS))
-    return Sheet(path, cells.dropna(how="all"), separator)
+    """The columns at the given places, from the rows under the header."""
+    path, (header_line, titles) = reading.path, header
+    width = max(len(titles), max(places.values()) + 1)
+    # One more than is wanted, so that a single column also comes as a tuple.
+    pick = itemgetter(*places.values(), 0)
+    typed: set[str] | None = None if reading.separator else set()
+    parts: list[pd.DataFrame] = []
+    batch: dict[int, tuple] = {}
+
+    def close_batch() -> None:
+        rows = len(parts) * _BATCH_ROWS + len(batch)
+        limit.check(rows, path)
+        limits.CELLS.check(rows * len(places), path)
+        parts.append(_as_text(batch, list(places), typed))
+        batch.clear()
+
+    for line, row in reading.below(header_line):
+        if row == titles or row.count("") == len(row):
+            continue
+        if len(row) != width:
+            if any(map(cell_text, row[width:])):
+                raise InputError(
+                    f"{path}, line {line}: there are more cells than the header names. Put quotes "
+                    f"around a cell that holds a {reading.separator!r}."
+                )
+            row = [*row, *[""] * (width - len(row))]
+        batch[line] = pick(row)
+        if len(batch) == _BATCH_ROWS:
+            close_batch()
+    close_batch()
+    cells = pd.concat(parts).dropna(how="all")
+    return Sheet(path, cells, Notation(reading.separator, cells.head(_CLUE_ROWS), typed))
 
 
-def readings(path: Path, first: str | None = None) -> list[tuple[str, Rows]]:
-    """Each way to see rows in the file: its sheets, or its text under each separator."""
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return [("", _numbered(rows)) for rows in _workbook_sheets(path, first)]
-    text = read_text(path)
-    return [(separator, _delimited(path, text, separator)) for separator in ",;\t|"]
-
-
-def _numbered(rows: list[list[Any]]) -> Rows:
-    return lambda: enumerate(rows, 1)
-
-
-def _workbook_sheets(path: Path, first: str | None) -> list[list[list[Any]]]:
-    if path.stat().st_size > MAX_WORKBOOK_MB * 2**20:
-        raise InputError(f"{path} is over {MAX_WORKBOOK_MB} MB. Save the sheet as CSV.")
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = map(book.get_sheet_by_name, sorted(book.sheet_names, key=lambda n: n != first))
-            return [sheet.to_python(skip_empty_area=False) for sheet in sheets]
-    except CalamineError as error:
-        raise InputError(f"{path} cannot be opened as a workbook: {error}.") from None
-
-
-def _delimited(path: Path, text: str, separator: str) -> Rows:
-    def rows() -> Iterator[tuple[int, Sequence[Any]]]:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
-        try:
-            for row in reader:
-                yield reader.line_num, row
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-
-    return rows
+def _as_text(rows: dict[int, tuple], names: list[str], typed: set[str] | None) -> pd.DataFrame:
+    """`typed`, which only a workbook has, gains the cells that are text."""
+    columns = {}
+    for at, name in enumerate(names):
+        cells = [row[at] for row in rows.values()]
+        if typed is not None:
+            typed.update(cell_text(cell) for cell in cells if isinstance(cell, str))
+        if typed is not None or not "".join(cells).isascii():
+            cells = list(map(cell_text, cells))
+        text = pd.Series(cells, dtype="str").str.strip()
+        text = undefused(text) if typed is None else text
+        columns[name] = text.mask(text.str.lower().isin(_BLANKS))
+    return pd.DataFrame(columns).set_axis(np.fromiter(rows, int))

@@ -9,9 +9,9 @@ import pandas as pd
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 
-MAX_VECTOR_MB = 2048
 # A leg that is straight on a projected map is no geodesic, so long ones get vertices first.
 _PROJECTED_LEG_M = 20_000
 
@@ -20,19 +20,19 @@ def read_vectors(
     path: Path, layer: str | None = None, every_layer: bool = False
 ) -> gpd.GeoDataFrame:
     """Every feature that has a geometry, indexed by its number in the file, from 1."""
-    if path.stat().st_size > MAX_VECTOR_MB * 2**20:
-        raise InputError(
-            f"{path} is over {MAX_VECTOR_MB} MB. Simplify it, or cut it to the region."
-        )
+    limits.VECTOR_MB.check_unpacked(path)
+    reading = {"force_2d": True, "on_invalid": "fix", "rows": limits.FEATURES.most + 1}
     try:
         # GDAL warns of attributes that it cannot type; none of them is used.
         with warnings.catch_warnings(action="ignore"):
             layers = [
-                gpd.read_file(path, layer=name, force_2d=True, on_invalid="fix")
+                gpd.read_file(path, layer=name, **reading)
                 for name in _layers(path, layer, every_layer)
             ]
     except (DataSourceError, DataLayerError) as error:
         raise InputError(f"{path} cannot be read as a vector file: {error}") from None
+    limits.FEATURES.check(sum(map(len, layers)), path)
+    limits.VERTICES.check(sum(found.count_coordinates().sum() for found in layers), path)
     features = pd.concat([_on_wgs84(found, path) for found in layers], ignore_index=True)
     features.index += 1
     return features[features.geometry.notna() & ~features.is_empty]
@@ -55,6 +55,7 @@ def _on_wgs84(features: gpd.GeoDataFrame, path: Path) -> gpd.GeoDataFrame:
     crs = features.crs
     if crs and crs.is_projected:
         leg = _PROJECTED_LEG_M / crs.axis_info[0].unit_conversion_factor
+        limits.VERTICES.check(features.length.sum() / leg, path, "Check its coordinate system")
         features = features.set_geometry(features.segmentize(leg))
     features = features.to_crs(4326) if crs else features.set_crs(4326)
     lon, lat = np.abs(shapely.get_coordinates(features.geometry.array)).T

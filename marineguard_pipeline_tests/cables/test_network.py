@@ -59,7 +59,7 @@ def test_a_ring_is_one_branch():
 
 
 def test_too_many_segments_are_refused_with_a_spacing_that_fits():
-    with pytest.raises(InputError, match=r"the limit is 2,000,000\. Set the spacing"):
+    with pytest.raises(InputError, match=r"limit of 2,000,000 segments\. Set the spacing"):
         network_of(("a", [(0, 0), (170, 0)]), spacing_km=0.001)
 
 

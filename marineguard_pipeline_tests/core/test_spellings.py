@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from marineguard_pipeline.core.dates import day_comes_first, parse_days, parse_time
 from marineguard_pipeline.core.figures import figure
+from marineguard_pipeline.core.numbers import proven_mark, with_point
 from marineguard_pipeline.core.positions import parse_degrees, parse_position
 
 
@@ -81,6 +82,31 @@ def test_an_ambiguous_date_takes_its_columns_order_or_is_refused():
 
 def test_times_become_utc():
     assert parse_time("2024-11-18T04:00+02:00") == datetime(2024, 11, 18, 2)
+
+
+@pytest.mark.parametrize(
+    "text", ["18 Nov 2024 04:00 UTC+2", "18.11.2024 02:00 GMT", "45614.083333"]
+)
+def test_spellings_of_a_time(text):
+    assert parse_time(text) == datetime(2024, 11, 18, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("2024-11-18 02:00 CST", "give UTC"), ("21-04-23", "start or end")]
+)
+def test_times_that_could_mean_two_things(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_time(text)
+
+
+def test_a_short_year_is_not_far_in_the_future():
+    assert parse_time("23-Nov-67").year == 1967
+
+
+@given(st.integers(-(10**10), 10**10), st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]))
+def test_numbers_with_a_fraction_need_no_other_clue(cents, marks):
+    written = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert (float(with_point(written, None)), proven_mark(written)) == (cents / 100, marks[1])
 
 
 def test_figures():

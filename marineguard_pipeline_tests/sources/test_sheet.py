@@ -71,9 +71,9 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
         (CLEAN.replace("2.5", "wide"), "line 2: position_error_km 'wide' is not a number"),
         (CLEAN.replace("Côte", "Côte, east"), "line 2: there are more cells"),
         (CLEAN.replace("date", "when"), "no column called date"),
-        ('date,cable,position_error_km\n2021,A,"1,500"', "line 2: the comma in position_error_km"),
+        ('date,cable,position_error_km\n2021,A,"1,500"', "line 2: in position_error_km, the comma"),
         (CLEAN.replace("lat,lon", "Fault lat,Fault lon"), "'Fault lat' looks like lat"),
-        ("", "no column called date"),
+        ("", "is empty"),
     ],
 )
 def test_what_cannot_be_read_names_the_line_and_the_cause(read, text, message):
