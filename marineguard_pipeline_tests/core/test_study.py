@@ -71,7 +71,7 @@ FAULTS = '[sources.faults]\npath = "f.csv"\n'
         ("", "[network]\nheads = 7", "a multiple of heads"),
         ('name = "../up"', "", "use only letters"),
         ("", '[layers.depth_m]\npath = "f.csv"', "built-in feature"),
-        ("name = north", "", "not valid TOML"),
+        ("name north", "", "not valid TOML"),
     ],
 )
 def test_a_bad_study_names_the_file_the_cause_and_the_remedy(load, top, sections, message):

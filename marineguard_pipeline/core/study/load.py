@@ -1,14 +1,23 @@
 """Reads a study file, and says what is wrong with it before any work starts."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.study.keys import keys_of, section_under
+from marineguard_pipeline.core.study.respell import (
+    MisspeltError,
+    Place,
+    as_toml,
+    line_of,
+    respelled,
+)
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.core.text import read_text
 
@@ -16,20 +25,49 @@ from marineguard_pipeline.core.text import read_text
 def load_study(path: Path) -> Study:
     if not path.is_file():
         raise InputError(f"{path}: there is no such study file. Give the path of a .toml file.")
+    lines = read_text(path, limits.STUDY_MB).split("\n")
     try:
-        written = tomllib.loads(read_text(path))
+        written = tomllib.loads("\n".join(map(as_toml, lines)) + "\n")
     except tomllib.TOMLDecodeError as error:
+        # The column is of the line as respelled.
+        cause = re.sub(r", column \d+", "", str(error))
         raise InputError(
-            f"{path} is not valid TOML: {error}. Write dates as 2024-12-31, put text in quotes, "
-            "and use / in paths."
+            f"{path} is not valid TOML: {cause}. Each line is a [section], key = value or a "
+            '# comment; put text in straight quotes, as in name = "north".'
         ) from None
+    problems: list[tuple[Place, str]]
     try:
-        return Study.model_validate(
-            {"name": path.stem} | written, context={"folder": path.absolute().parent}
+        study = Study.model_validate(
+            {"name": path.stem} | respelled(written, Study),
+            context={"folder": path.absolute().parent},
         )
+    except MisspeltError as error:
+        problems = [(error.place, str(error))]
     except ValidationError as error:
-        problems = "".join(f"\n  {explain(problem)}" for problem in error.errors())
-        raise InputError(f"{path} cannot be used:{problems}") from None
+        problems = [(tuple(map(str, found["loc"])), explain(found)) for found in error.errors()]
+    else:
+        for name, (limit, found) in _sizes(study).items():
+            limit.check(found, f"{path}: {name}")
+        return study
+    listed = "".join(
+        f"\n  line {line}: {cause}" if (line := line_of(place, lines)) else f"\n  {cause}"
+        for place, cause in problems
+    )
+    raise InputError(f"{path} cannot be used:{listed}")
+
+
+def _sizes(study: Study) -> dict[str, tuple[limits.Limit, int]]:
+    ais, network = study.fault_sources and study.sources.ais, study.network
+    months = ais.month_range.keys(study.as_of) if ais else []
+    return {
+        "sources.ais.months": (limits.MONTHS, len(months)),
+        "[layers]": (limits.LAYERS, len(study.layers)),
+        "[[corridors]]": (limits.CORRIDORS, len(study.corridors)),
+        "network.width": (limits.NETWORK_WIDTH, network.width),
+        "network.layers": (limits.NETWORK_LAYERS, network.layers),
+        "network.draws": (limits.NETWORK_DRAWS, network.draws),
+        "network.epochs": (limits.NETWORK_EPOCHS, network.epochs),
+    }
 
 
 def explain(problem: ErrorDetails) -> str:

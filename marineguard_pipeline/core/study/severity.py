@@ -12,6 +12,7 @@ from marineguard_pipeline.core.schemas.severity import (
     Quantity,
 )
 from marineguard_pipeline.core.study.prior import Positive
+from marineguard_pipeline.core.study.respell import plain_key
 from marineguard_pipeline.core.study.section import AnyCase, Files, Section, Source
 
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -41,6 +42,7 @@ class EvidenceSource(Source):
     @field_validator("columns")
     @classmethod
     def _known(cls, columns: dict[str, MappedColumn]) -> dict[str, MappedColumn]:
+        columns = {plain_key(key): column for key, column in columns.items()}
         known = (*LABELS, *QUANTITIES, "test_length", *TARGETS)
         for key in sorted(set(columns) - set(known)):
             raise ValueError(f"{key} is not a quantity. Choose from {', '.join(known)}")
