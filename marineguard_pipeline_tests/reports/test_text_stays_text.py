@@ -1,22 +1,32 @@
+from functools import partial
+
 import geopandas as gpd
 import openpyxl
 import pandas as pd
 import pytest
 import shapely
+from hypothesis import given
+from hypothesis import strategies as st
 
+from marineguard_pipeline.core.schemas.cables import NOT_ASSESSED
+from marineguard_pipeline.core.schemas.checks import inspect_table
+from marineguard_pipeline.core.study.traffic import AisSource
 from marineguard_pipeline.reports.export import write_table
+from marineguard_pipeline.sources.ais.archive import ALL_SHIPS, Month
+from marineguard_pipeline.sources.ais.ingest import ingest
+from marineguard_pipeline.sources.severity import read_scenarios
 from marineguard_pipeline_tests.studies import SHELF_CABLE, write_lines
 
-NAMES = ["=1+1", "<b>A</b>", "@x", 'a "b", c']
+NAMES = ["=1+1", "<b>A</b>", "@x", 'a "b", c', "'=x", "{=A1}", "<r>&</r>", "a]]>\nb", "-5"]
 TABLE = gpd.GeoDataFrame(
-    {"cable": NAMES, "lon": -1.5}, geometry=[shapely.Point(0, 0)] * 4, crs=4326
+    {"cable": NAMES, "lon": -1.5}, geometry=[shapely.Point(0, 0)] * len(NAMES), crs=4326
 )
 
 
 def test_csv(tmp_path):
     write_table(TABLE, tmp_path / "t.csv", simulated=True)
     written = pd.read_csv(tmp_path / "t.csv")
-    assert written.cable.tolist() == ["'=1+1", "<b>A</b>", "'@x", 'a "b", c']
+    assert written.cable.tolist() == ["'=1+1", NAMES[1], "'@x", NAMES[3], "''=x", *NAMES[5:]]
     assert (written.lon[0], written.simulated[0]) == (-1.5, True)
 
 
@@ -30,6 +40,55 @@ def test_xlsx(tmp_path):
 def test_maps(tmp_path, suffix):
     write_table(TABLE, tmp_path / f"t.{suffix}")
     assert gpd.read_file(tmp_path / f"t.{suffix}").cable.tolist() == NAMES
+
+
+def test_the_other_kinds_of_cell(tmp_path):
+    table = pd.DataFrame(
+        {
+            "rate": [1 / 3, float("nan")],
+            "count": pd.array([7, None], "Int64"),
+            "flag": [True, False],
+            "time": pd.to_datetime(["2021-04-03 10:20:30", None]).as_unit("us"),
+            "kind": pd.Categorical(["a", None]),
+        }
+    )
+    for name, read in {
+        "t.csv": pd.read_csv,
+        "t.xlsx": partial(pd.read_excel, engine="openpyxl"),
+    }.items():
+        write_table(table, tmp_path / name)
+        back = read(tmp_path / name, parse_dates=["time"]).astype(table.dtypes)
+        pd.testing.assert_frame_equal(back, table)
+
+
+awkward = st.text("=+-@'\",;<>&{}é\n 1", max_size=6).map(lambda text: f"{text}z".strip())
+
+
+@given(title=awkward, cell=awkward, suffix=st.sampled_from(["csv", "xlsx"]))
+def test_our_own_table_reads_back_to_the_same_text(tmp_path_factory, title, cell, suffix):
+    path = tmp_path_factory.getbasetemp() / f"back.{suffix}"
+    flow = {"flow_type": "turbidity", "velocity_m_s": 1, "density_kg_m3": 1100, "diameter_mm": 35}
+    write_table(pd.DataFrame({title: [cell, "-2.5"], "geometry": "round"} | flow), path)
+    back = read_scenarios(path)
+    assert back[title].tolist() == [cell, "-2.5"]
+    assert back.geometry.tolist() == ["round"] * 2
+    if suffix == "csv":
+        raw = pd.read_csv(path, header=None, dtype=str)[0]
+        assert not raw[:2].str.match("[=+@-]").any()
+
+
+def test_names_of_files_and_columns_stay_text_in_sql(tmp_path):
+    folder = tmp_path / 'O\'Brien "[1]"; a=b'
+    folder.mkdir()
+    file, title = folder / "it's*.csv", "ship's); --"
+    file.write_text(f"{title},time,lon,lat\n366999123,13 o'clock 2021-01-13,-70,40\n")
+    settings = {"columns": {"mmsi": title}, "time_format": "%H o'clock %Y-%m-%d"}
+    ingest({file: ""}, AisSource(path=str(file), months="2021-01", **settings), None, folder)
+    (reports,) = Month.open(folder, "2021-01").read(ALL_SHIPS, 10**9)
+    assert reports["mmsi"].tolist() == [366999123]
+    rows = {"cable": NAMES, "branch": 1, "length_km": 1.0, "lon": 0.0, "lat": 0.0}
+    write_table(NOT_ASSESSED.conform(pd.DataFrame(rows).assign(reason="inland")), file)
+    assert inspect_table(NOT_ASSESSED, file) == (len(NAMES), [])
 
 
 def test_the_assessment_page_in_a_browser(built_shelf, page, tmp_path):
