@@ -42,8 +42,9 @@ def read_columns(path: Path) -> Columns:
     for axes in (_AXES, _BARE_AXES):
         if found := [(way, *header) for way in ways if (header := _header(way, axes))]:
             columns = _below_header(*found[0])
-            # A route's workbook often lists crossings or repeaters too, on later sheets.
-            if others := [repr(way.sheet) for way, *_ in found[1:] if way.sheet]:
+            # A workbook often lists crossings or repeaters too. Our own has its choice first.
+            others = [repr(way.sheet) for way, *_ in found[1:] if way.sheet]
+            if others and found[0][0].sheet != "recommended":
                 columns.warnings.append(
                     f"{path.name}: the route is read from the sheet {found[0][0].sheet!r}, and "
                     f"not from {', '.join(others)}."
