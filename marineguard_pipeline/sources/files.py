@@ -119,7 +119,7 @@ class InputFiles:
         asset = download_asset(source)
         keys: Iterable[str | None] = MonthRange.parse(months).keys(None) if months else [None]
         return [
-            (Path(name), self._store.output(asset, key, name), digest)
+            (Path(name), self._store.folder(asset, key) / name, digest)
             for key in keys
             if (receipt := self._store.receipt(asset, key))
             for name, digest in receipt.outputs.items()

@@ -180,6 +180,7 @@ class Fetcher:
         with self._client.stream(method, url, headers=headers) as answer:
             status = answer.status_code
             if answer.is_success:
+                _down_since.pop(_host(url), None)
                 yield answer
                 return
             # So that the connection can be used again.
@@ -198,8 +199,6 @@ class Fetcher:
         self, url: str, attempt: Callable[[], T], arrived: Callable[[], int] = lambda: 0
     ) -> T:
         """Only attempts that get no further count, so a long download survives many cuts."""
-        host = urlsplit(without_secrets(url)).netloc
-        just_down = time.monotonic() < _down_since.get(host, -_DOWN_FOR_S) + _DOWN_FOR_S
         most, failures, damaged = arrived(), 0, 0
 
         def give_up(state: tenacity.RetryCallState) -> bool:
@@ -207,6 +206,7 @@ class Fetcher:
             failures = 0 if arrived() > most else failures + 1
             most = max(most, arrived())
             damaged += isinstance(_failure(state), DamagedError)
+            just_down = time.monotonic() < _down_since.get(_host(url), -_DOWN_FOR_S) + _DOWN_FOR_S
             return failures >= (1 if just_down else self._attempts) or damaged >= _DAMAGED_ATTEMPTS
 
         def wait_s(state: tenacity.RetryCallState) -> float:
@@ -219,23 +219,24 @@ class Fetcher:
             retry=tenacity.retry_if_exception_type(passing), stop=give_up, wait=wait_s, reraise=True
         )
         try:
-            result = retrying(attempt)
+            return retrying(attempt)
         except httpx.InvalidURL:
             failure: Exception = InputError(f"{without_secrets(url)} is not a web address.")
         except DamagedError as error:
             failure = StepError(f"{without_secrets(url)} arrives damaged: {error}.")
         except passing as error:
             if self._attempts > 1:
-                _down_since[host] = time.monotonic()
+                _down_since[_host(url)] = time.monotonic()
             failure = StepError(
                 f"Cannot fetch {without_secrets(url)}: {str(error) or type(error).__name__}. What "
                 "has arrived is kept; run again when the service is back."
             )
-        else:
-            _down_since.pop(host, None)
-            return result
         # Outside the handler, so that no traceback carries the request along.
         raise failure
+
+
+def _host(url: str) -> str:
+    return urlsplit(without_secrets(url)).netloc
 
 
 def _first_wait_s() -> float:
