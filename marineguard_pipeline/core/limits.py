@@ -46,6 +46,8 @@ NETWORK_WIDTH = Limit(2048, "units of network width", _LOWER)
 NETWORK_LAYERS = Limit(16, "network layers", _LOWER)
 NETWORK_DRAWS = Limit(2000, "dropout draws", _LOWER)
 NETWORK_EPOCHS = Limit(10_000, "epochs", _LOWER)
+NETWORK_MEMBERS = Limit(100, "networks in an ensemble", _LOWER)
+PRETRAIN_STEPS = Limit(1_000_000, "steps of pretraining", _LOWER)
 
 TEXT_MB = Limit(512, "MB of CSV or JSON, unpacked", _SPLIT)
 WORKBOOK_MB = Limit(512, "MB in a workbook, unpacked", "Save the sheet as CSV")

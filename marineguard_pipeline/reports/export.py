@@ -101,17 +101,21 @@ def _fill(sheet: "Worksheet", table: pd.DataFrame, heading: Any) -> None:
 def _write_csv(table: pd.DataFrame, path: Path) -> None:
     """By Arrow, which writes numbers ten times as fast as pandas."""
     titles = _defused(pd.Series(table.columns, dtype="str"))
-    columns = [pa.array(_as_written(column), from_pandas=True) for _, column in table.items()]
+    columns = [_as_written(column) for _, column in table.items()]
     with path.open("wb") as file:
         pd.DataFrame(columns=titles).to_csv(file, index=False, lineterminator="\n")
         body = pa.table(columns, names=titles.tolist())
         pyarrow.csv.write_csv(body, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
-def _as_written(column: pd.Series) -> pd.Series:
-    if is_numeric_dtype(column) and not is_bool_dtype(column):
-        return column
-    return _defused(column.astype("str"))
+def _as_written(column: pd.Series) -> pa.Array:
+    if is_bool_dtype(column) or not is_numeric_dtype(column):
+        return pa.array(_defused(column.astype("str")))
+    numbers, given = pa.array(column, from_pandas=True), column.dropna()
+    if column.dtype.kind == "f" and ((given == given.round()) & (given.abs() < 1e15)).all():
+        # Arrow writes 2.0 as 2, and a column of those would be read back as integers.
+        return numbers.cast(pa.decimal128(17, 1))
+    return numbers
 
 
 def _defused(text: pd.Series) -> pd.Series:

@@ -142,6 +142,8 @@ def test_lines_are_measured_before_they_are_cut_up(tmp_path):
         ("[network]\nlayers = 30", limits.NETWORK_LAYERS),
         ("[network]\ndraws = 50000", limits.NETWORK_DRAWS),
         ("[network]\nepochs = 100000", limits.NETWORK_EPOCHS),
+        ("[network]\nmembers = 500", limits.NETWORK_MEMBERS),
+        ("[tokenizer]\npretrain_steps = 2000000", limits.PRETRAIN_STEPS),
     ],
     ids=lambda value: getattr(value, "of", ""),
 )

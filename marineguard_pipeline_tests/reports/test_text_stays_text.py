@@ -46,6 +46,7 @@ def test_the_other_kinds_of_cell(tmp_path):
     table = pd.DataFrame(
         {
             "rate": [1 / 3, float("nan")],
+            "burial_m": [2.0, -0.0],
             "count": pd.array([7, None], "Int64"),
             "flag": [True, False],
             "time": pd.to_datetime(["2021-04-03 10:20:30", None]).as_unit("us"),
@@ -59,6 +60,7 @@ def test_the_other_kinds_of_cell(tmp_path):
         write_table(table, tmp_path / name)
         back = read(tmp_path / name, parse_dates=["time"]).astype(table.dtypes)
         pd.testing.assert_frame_equal(back, table)
+    assert pd.read_csv(tmp_path / "t.csv").burial_m.dtype == float
 
 
 awkward = st.text("=+-@'\",;<>&{}é\n 1", max_size=6).map(lambda text: f"{text}z".strip())

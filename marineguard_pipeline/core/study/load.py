@@ -67,6 +67,8 @@ def _sizes(study: Study) -> dict[str, tuple[limits.Limit, int]]:
         "network.layers": (limits.NETWORK_LAYERS, network.layers),
         "network.draws": (limits.NETWORK_DRAWS, network.draws),
         "network.epochs": (limits.NETWORK_EPOCHS, network.epochs),
+        "network.members": (limits.NETWORK_MEMBERS, network.members),
+        "tokenizer.pretrain_steps": (limits.PRETRAIN_STEPS, study.tokenizer.pretrain_steps),
     }
 
 
