@@ -7,4 +7,5 @@ from platformdirs import user_cache_path
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("MARINEGUARD_CACHE") or user_cache_path("marineguard")).absolute()
+    chosen = os.environ.get("MARINEGUARD_CACHE") or user_cache_path("marineguard")
+    return Path(chosen).expanduser().absolute()

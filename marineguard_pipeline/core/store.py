@@ -149,14 +149,18 @@ class Store:
     def folder(self, asset: str, partition: str | None = None) -> Path:
         return self.root / "assets" / asset / (partition or "")
 
+    def output(self, asset: str, partition: str | None, name: str) -> Path:
+        """Where a file named in a receipt is."""
+        folder = self.folder(asset, partition)
+        return (self.root if is_result(name) else folder) / name
+
     def receipt(self, asset: str, partition: str | None = None) -> Receipt | None:
         return _receipt_in(self.folder(asset, partition))
 
     def lost(self, asset: str, partition: str | None, receipt: Receipt) -> str | None:
         """A file of the receipt that is no longer there."""
-        folder = self.folder(asset, partition)
-        places = {name: self.root if is_result(name) else folder for name in receipt.outputs}
-        return next((name for name, place in places.items() if not (place / name).exists()), None)
+        files = receipt.outputs
+        return next((f for f in files if not self.output(asset, partition, f).exists()), None)
 
     def built(self) -> list[str]:
         """The assets that are here, whether or not the study still has them."""

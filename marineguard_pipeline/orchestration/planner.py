@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from marineguard_pipeline.core.errors import InputError, MarineGuardError, StepError
 from marineguard_pipeline.core.store import Store, is_result
+from marineguard_pipeline.core.study.keys import files_of
 from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import steps_of, upstream_of
 from marineguard_pipeline.orchestration.staleness import AssetStatus, Ledger
@@ -49,6 +50,7 @@ def build_stale(
     failed: dict[str | None, MarineGuardError] = {}
     with _holding(store, wait), materializer or Materializer() as builder:
         store.repair()
+        ledger.reader.files.look_again(files_of(ledger.reader.study))
         if keep_model and ledger.model_serves():
             steps = [step for step in steps if not step.fits]
         done, total = 0, sum(len(_keys(step, only)) for step in steps)
