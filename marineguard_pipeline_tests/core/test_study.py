@@ -94,6 +94,19 @@ def test_the_papers_method_changes_defaults_but_not_what_is_written(load):
     assert not study.network.correct_prior
 
 
+@pytest.mark.parametrize(
+    "text", ["01/2021..2/2021", "Jan 2021 .. February 2021", "2021/1..02.2021"]
+)
+def test_spellings_of_months(text):
+    assert MonthRange.parse(text) == MonthRange("2021-01", "2021-02")
+
+
+@pytest.mark.parametrize("text", ["2021", "2021-13", "2021-01-15..", "..2021-01", "Jan..Mar", ""])
+def test_what_is_no_range_of_months(text):
+    with pytest.raises(ValueError, match="not a range of months"):
+        MonthRange.parse(text)
+
+
 def test_months_stop_at_as_of():
     assert MonthRange.parse("2020-11..").keys(date(2021, 1, 15)) == [
         "2020-11",

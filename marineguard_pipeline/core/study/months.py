@@ -1,12 +1,14 @@
 """Calendar months, written `2021-01`, and ranges of them."""
 
 import calendar
-import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
 
 from pydantic import AfterValidator
+
+from marineguard_pipeline.core.dates import parse_days
 
 
 def month_of(day: date) -> str:
@@ -38,12 +40,10 @@ class MonthRange:
 
     @classmethod
     def parse(cls, text: str) -> "MonthRange":
-        """From `2021-01..2021-12`, `2021-01..` or `2021-01`."""
-        month = r"(\d{4}-(?:0[1-9]|1[0-2]))"
-        parts = re.fullmatch(rf"{month}\s*(\.\.\s*{month}?)?", text.strip())
-        if not parts:
-            raise ValueError(f'{text!r} is not a range of months: write "2021-01..2021-12"')
-        first, last = parts[1], parts[3] if parts[2] else parts[1]
+        """From `2021-01..2021-12`, `2021-01..` or `2021-01`; also `01/2021` or `Jan 2021`."""
+        start, dots, end = (part.strip() for part in text.partition(".."))
+        first = _month(start, text)
+        last = (_month(end, text) if end else None) if dots else first
         if last and last < first:
             raise ValueError(f"{first} is after {last}: put the earlier month first")
         return cls(first, last)
@@ -56,6 +56,15 @@ class MonthRange:
             months.append(month)
             month = month_after(month)
         return months
+
+
+def _month(written: str, whole: str) -> str:
+    # dateutil takes 2021.01 for a number.
+    with suppress(ValueError):
+        first, last = parse_days(written.replace(".", "/"))
+        if first.day == 1 and last == last_day(month_of(first)):
+            return month_of(first)
+    raise ValueError(f'{whole!r} is not a range of months: write "2021-01..2021-12"')
 
 
 def _checked(months: str) -> str:
