@@ -86,9 +86,15 @@ class Ledger:
         return {
             label(need.asset, key): self._version(step, partition, need, receipt)
             for need in step.parents
-            for key in self.steps[need.asset].keys
+            for key in self._keys_read(step, partition, need)
             if (receipt := self.reader.store.receipt(need.asset, key)) or not need.partial
         }
+
+    def _keys_read(self, step: Step, partition: str | None, need: Need) -> tuple[str | None, ...]:
+        """A basin's model reads its own basin of a parent, so that each can be built alone."""
+        parent = self.steps[need.asset]
+        by_basin = all(s.partitions and s.partitions.kind == "basin" for s in (step, parent))
+        return (partition,) if by_basin else parent.keys
 
     def status(self, step: Step, partition: str | None) -> AssetStatus:
         """Against its parents as they stand, whether or not those are fresh."""

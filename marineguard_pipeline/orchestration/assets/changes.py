@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _EDITION = "edition"
 _MODEL_SETTINGS = (
     *("method", "seed", "segments", "traffic", "prior", "graph", "folds", "network"),
-    "sources.cables.accuracy_km",
+    *("tokenizer", "sources.cables.accuracy_km"),
 )
 _NO_EFFECT = ("traffic.memory_limit_mb",)
 
