@@ -17,8 +17,9 @@ from marineguard_pipeline.sources.ais.ingest import ingest
 from marineguard_pipeline.traffic.activity import label_legs
 from marineguard_pipeline.traffic.corridor import Corridor
 from marineguard_pipeline.traffic.deep_water import DeepWater
-from marineguard_pipeline.traffic.episodes import write_episodes
+from marineguard_pipeline.traffic.joining import audit_of, join_episodes, publish_episodes
 from marineguard_pipeline.traffic.month import build_month
+from marineguard_pipeline.traffic.stretches import Builds, stretches
 from marineguard_pipeline.traffic.tracks import Tracks
 
 
@@ -80,8 +81,10 @@ def files_to_episodes(
     labelled = time.perf_counter()
     lon, lat = corridor.pieces[:, :2].T
     stations = pd.DataFrame({"lon": lon, "lat": lat, "segment_id": corridor.branch_id})
-    paths = out / "episodes.parquet", out / "tokens.parquet"
-    audit = write_episodes(folders, stations, settings, *paths)
+    spans = stretches(folders)
+    counts, _ = join_episodes(spans, stations, settings, Builds(out))
+    publish_episodes(spans, out, out / "episodes.parquet")
+    audit = audit_of(folders, counts)
     seconds = {
         "read": read - started,
         "label": labelled - read,

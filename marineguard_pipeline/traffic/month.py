@@ -1,11 +1,13 @@
 """One month of AIS: tracks labelled, the corridor kept, and all waters summed.
 
-It writes:
-    fixes-<n>.parquet   the corridor's fixes, each with the label of the leg that it begins
-    cells.parquet       sums by cell
+It writes, by the calendar month:
     areas.parquet       hours by area
     live.parquet        the minutes in which the feed was running
-    crossings.parquet, month_audit.parquet
+    month_audit.parquet
+and in `settled/`, from the day before it up to its last day, and in `provisional/`, for that day:
+    fixes-<n>.parquet   the corridor's fixes, each with the label of the leg that it begins
+    cells.parquet       sums by cell
+    crossings.parquet
 """
 
 import time
@@ -13,29 +15,34 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from marineguard_pipeline.core.arrays import Indices, Mask
+from marineguard_pipeline.core.arrays import Indices
 from marineguard_pipeline.core.geodesy import wrap_lon
 from marineguard_pipeline.core.progress import track
+from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.schemas.traffic import CROSSINGS, KINDS, MONTH_AUDIT
+from marineguard_pipeline.core.study.months import last_day
 from marineguard_pipeline.core.study.traffic import TrafficSettings
-from marineguard_pipeline.sources.ais.archive import Month, Reports, ShipRange
+from marineguard_pipeline.sources.ais.archive import Month, Reports, ShipRange, midnight_s
 from marineguard_pipeline.sources.ais.ingest import workers
-from marineguard_pipeline.sources.ais.scan import write_part
+from marineguard_pipeline.sources.ais.scan import DAY_S, write_part
 from marineguard_pipeline.traffic.activity import Doing, label_legs
 from marineguard_pipeline.traffic.corridor import Corridor, Crossings
 from marineguard_pipeline.traffic.coverage import Hearing, area_hours, live_minutes
 from marineguard_pipeline.traffic.deep_water import DeepWater
-from marineguard_pipeline.traffic.summary import SUMS, added, cell_sums
+from marineguard_pipeline.traffic.stretches import LIVE, PROVISIONAL, SETTLED, added
+from marineguard_pipeline.traffic.summary import SUMS, cell_sums
 from marineguard_pipeline.traffic.tracks import DUPLICATE, JUMP, KNOT_M_S, Tracks, ship_columns
 
-_ROWS_PER_MB = 4000
+ROWS_PER_MB = 4000
 # Few enough for the working arrays to stay in the processor's cache.
 _LOT_ROWS = 150_000
 
@@ -66,35 +73,51 @@ def build_month(
     deep: DeepWater,
     settings: TrafficSettings,
     out: Path,
-) -> pd.DataFrame:
+) -> dict[str, object]:
     """Returns the month's audit. A month with no rows writes nothing but that."""
     started = time.perf_counter()
     month = Month.open(archive, key)
     rows, live_h, memory_mb = month.set_aside, 0.0, _memory_mb()
     if month.parts:
+        for part in (SETTLED, PROVISIONAL):
+            (out / part).mkdir()
         whole, cells = _all_ships(month, key, corridor, deep, settings, out)
         live = live_minutes(whole.hearing)
         rows, live_h, memory_mb = rows + whole.rows, live.sum() / 60, whole.memory_mb
-        tables = {
-            "cells": cells,
-            "areas": area_hours(whole.hearing, live).set_index("area"),
-            "live": pd.DataFrame({"minute": month.start_s // 60 + np.flatnonzero(live)}),
-        }
-        for name, table in tables.items():
-            table.to_parquet(out / f"{name}.parquet", use_dictionary=False)
-        CROSSINGS.write(pa.concat_tables(whole.crossings).to_pandas(), out)
+        areas = area_hours(whole.hearing, live).set_index("area")
+        areas.to_parquet(out / "areas.parquet", use_dictionary=False)
+        pq.write_table(pa.table({"minute": month.start_s // 60 + np.flatnonzero(live)}), out / LIVE)
+        crossings = pa.concat_tables(whole.crossings)
+        late = crossings["time"].to_numpy() >= np.datetime64(last_day(key))
+        for part, is_late in ((SETTLED, False), (PROVISIONAL, True)):
+            if len(own := cells[cells.index % 2 == is_late]):
+                own.set_axis(own.index // 2).to_parquet(
+                    out / part / "cells.parquet", use_dictionary=False
+                )
+            if (late == is_late).any():
+                _write(CROSSINGS, crossings.filter(late == is_late), out / part)
     rows["rows_read"] = (
         month.set_aside.total() + rows["rows_kept"] + rows["duplicate"] + rows["jump"]
     )
-    audit = {name: rows[name] for name in MONTH_AUDIT.names} | {
+    audit: dict[str, object] = {name: rows[name] for name in MONTH_AUDIT.names} | {
         "month": key,
         "live_h": round(live_h, 2),
         "read_s": round(sum(file.seconds for file in month.files), 2),
         "process_s": round(time.perf_counter() - started, 2),
         "peak_memory_mb": round(memory_mb),
     }
-    MONTH_AUDIT.write(table := pd.DataFrame([audit]), out)
-    return table
+    _write(MONTH_AUDIT, pa.Table.from_pylist([audit]), out)
+    return audit
+
+
+def _write(table: Table, rows: pa.Table, folder: Path) -> None:
+    """As `Table.write`, without pandas, which would be a third of a small month's time."""
+    pq.write_table(rows.cast(_schema(table)), table.path(folder), compression="zstd")
+
+
+@cache
+def _schema(table: Table) -> pa.Schema:
+    return pa.Schema.from_pandas(table.empty(), preserve_index=False)
 
 
 def _all_ships(
@@ -106,16 +129,21 @@ def _all_ships(
     out: Path,
 ) -> tuple[_Batch, pd.DataFrame]:
     lanes = workers(settings.memory_limit_mb)
-    ranges = month.ship_ranges(settings.memory_limit_mb * _ROWS_PER_MB // lanes, lanes)
+    ranges = month.ship_ranges(settings.memory_limit_mb * ROWS_PER_MB // lanes, lanes)
+    late_s = midnight_s(last_day(key))
     batches: list[_Batch] = []
 
     def process(ships: ShipRange) -> tuple[_Batch, pd.DataFrame]:
         reports = month.read(ships, _LOT_ROWS)
         lots, cells, fixes = zip(
-            *(_lot(lot, month, corridor, deep, settings) for lot in reports), strict=True
+            *(_lot(lot, month, late_s, corridor, deep, settings) for lot in reports), strict=True
         )
         columns = {name: np.concatenate([lot[name] for lot in fixes]) for name in fixes[0]}
-        write_part(columns, out / f"fixes-{ships[0]}.parquet")
+        late = columns["time_s"] >= late_s
+        for part, rows in ((SETTLED, ~late), (PROVISIONAL, late)):
+            if rows.any():
+                own = {name: values[rows] for name, values in columns.items()}
+                write_part(own, out / part / f"fixes-{ships[0]}.parquet")
         return _Batch.joined(lots), added(cells, SUMS)
 
     def sums() -> Iterator[pd.DataFrame]:
@@ -131,16 +159,18 @@ def _all_ships(
 
 
 def _lot(
-    reports: Reports, month: Month, corridor: Corridor, deep: DeepWater, settings: TrafficSettings
+    reports: Reports,
+    month: Month,
+    late_s: int,
+    corridor: Corridor,
+    deep: DeepWater,
+    settings: TrafficSettings,
 ) -> tuple[_Batch, pd.DataFrame, Reports]:
     """Some whole ships: what is kept of them, their sums by cell, and their corridor fixes."""
-
-    def in_month(time_s: Indices) -> Mask:
-        return (time_s >= month.start_s) & (time_s < month.end_s)
-
     tracks, fate = Tracks.assemble(reports, settings.gap_minutes)
-    fate = fate[in_month(reports["time_s"])]
-    own, doing = in_month(tracks.time_s), label_legs(tracks, settings.use_status)
+    fate = fate[reports["time_s"] >= month.start_s]
+    own, labelled = tracks.time_s >= month.start_s, tracks.time_s >= month.start_s - DAY_S
+    doing = label_legs(tracks, settings.use_status)
     deep.set_adrift(tracks, doing)
     inside = corridor.contains(tracks.lon, tracks.lat)
     rows = Counter(
@@ -157,27 +187,26 @@ def _lot(
     legs = inside | np.roll(inside, -1)
     legs[found.leg] = True
     legs &= active
-    kept = np.flatnonzero(own & (legs | np.roll(legs, 1)))
+    kept = np.flatnonzero(labelled & (legs | np.roll(legs, 1)))
     fixes = {name: values[kept] for name, values in tracks.reports.items()}
     fixes["sog"] = np.rint(np.minimum(tracks.speed_kn[kept], 102.2) * 10).astype(np.int16)
     fixes["doing"] = np.where(legs[kept], doing[kept], np.int8(Doing.NOTHING))
     fixes["leg_s"] = tracks.leg_s[kept].astype(np.int32)
     fixes["inside"] = inside[kept].astype(np.int8)
     # A gap is a guess at where the ship went, so it makes no crossing.
-    seen = (own & tracks.linked)[found.leg]
+    seen = tracks.linked[found.leg] & (_time_s(tracks, found) >= month.start_s - DAY_S)
     crossings = _crossings(tracks, doing, Crossings._make(values[seen] for values in found))
-    cells = cell_sums(tracks, doing, own & wanted, settings)
+    cells = cell_sums(tracks, doing, labelled & wanted, tracks.time_s >= late_s, settings)
     hearing = Hearing.of(tracks, own, month.start_s, month.end_s)
     return _Batch(rows, hearing, [crossings], _memory_mb()), cells, fixes
 
 
 def _crossings(tracks: Tracks, doing: Indices, found: Crossings) -> pa.Table:
     leg, share, lon, lat = found.leg, found.share, tracks.lon, tracks.lat
-    time_s = tracks.time_s[leg] + np.rint(share * tracks.leg_s[leg]).astype(np.int64)
     return pa.table(
         {
             "mmsi": tracks.reports["mmsi"][leg],
-            "time": time_s.astype("M8[s]"),
+            "time": _time_s(tracks, found).astype("M8[s]"),
             "lon": wrap_lon(lon[leg] + share * wrap_lon(lon[leg + 1] - lon[leg])),
             "lat": lat[leg] + share * (lat[leg + 1] - lat[leg]),
             "branch_id": found.branch_id,
@@ -187,6 +216,11 @@ def _crossings(tracks: Tracks, doing: Indices, found: Crossings) -> pa.Table:
             "speed_kn": tracks.leg_m[leg] / tracks.leg_s[leg] / KNOT_M_S,
         }
     )
+
+
+def _time_s(tracks: Tracks, found: Crossings) -> Indices:
+    leg = found.leg
+    return tracks.time_s[leg] + np.rint(found.share * tracks.leg_s[leg]).astype(np.int64)
 
 
 def _memory_mb() -> float:

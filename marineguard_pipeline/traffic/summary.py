@@ -1,8 +1,5 @@
 """The gridded summary of all waters: sums for a month, and the months added up."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from numba import njit
@@ -20,6 +17,7 @@ from marineguard_pipeline.traffic.activity import STAY_S, UNDER_WAY_KN, Doing, a
 from marineguard_pipeline.traffic.cells import AREAS, CELLS
 from marineguard_pipeline.traffic.paper_rule import paper_stops
 from marineguard_pipeline.traffic.stops import DAY_MARGIN_S
+from marineguard_pipeline.traffic.stretches import Builds, Stretch, added, running_sum
 from marineguard_pipeline.traffic.tracks import KNOT_M_S, Tracks
 
 SUMS = [column.name for column in CELL_SUMS]
@@ -35,16 +33,19 @@ _ASSUMED_STAYS = 5
 
 
 def cell_sums(
-    tracks: Tracks, doing: Indices, counted: Mask, settings: TrafficSettings
+    tracks: Tracks, doing: Indices, counted: Mask, late: Mask, settings: TrafficSettings
 ) -> pd.DataFrame:
-    """By cell, over the legs that begin at a counted fix. `anchorings` are those seen to begin."""
+    """Over the legs that begin at a counted fix, by twice the cell, plus 1 for the `late` ones.
+
+    `anchorings` are those seen to begin.
+    """
     by_paper = settings.anchoring_rule == "paper"
     drops = _paper_drops(tracks) if by_paper else anchor_drops(tracks, doing)
     drops = drops[counted[drops]]
     legs = np.flatnonzero(counted & tracks.linked & (doing != Doing.MOORED))
     leg, share, lon, lat = _pieces(tracks.lon, tracks.lat, legs, 0.5 / CELLS.per_degree)
     cell = np.append(CELLS.index(lon, lat), CELLS.index(tracks.lon[drops], tracks.lat[drops]))
-    row, cells = pd.factorize(cell)
+    row, cells = pd.factorize(2 * cell + late[np.append(leg, drops)])
     sums = np.zeros((len(cells), len(_SUMMED)))
     ships = tracks.reported("draught"), tracks.ship_class(slice(None)), tracks.ship_type
     _add_pieces(row, leg, share, doing, tracks.leg_s, tracks.leg_m, *ships, sums)
@@ -112,27 +113,14 @@ def _paper_drops(tracks: Tracks) -> Indices:
     return np.concatenate(drops)
 
 
-def added(tables: Iterable[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-    """The sum of tables by their index. One is held at a time."""
-    index, sums = pd.Index([], dtype=np.int64), np.zeros((len(columns), 0))
-    for table in tables:
-        rows = index.get_indexer(table.index)
-        new = rows < 0
-        rows[new] = len(index) + np.arange(new.sum())
-        index = index.append(table.index[new])
-        sums = np.pad(sums, ((0, 0), (0, new.sum())))
-        for total, name in zip(sums, columns, strict=True):
-            total[rows] += table[name].to_numpy()
-    return pd.DataFrame(sums.T, index, columns).sort_index()
-
-
-def traffic_grid(months: list[Path], settings: TrafficSettings) -> pd.DataFrame:
-    """`TRAFFIC_GRID`, from the folders that `build_month` wrote."""
-    cells, areas = (
-        map(pd.read_parquet, [path for month in months for path in month.glob(name)])
-        for name in ("cells.parquet", "areas.parquet")
-    )
-    heard, sums = added(areas, ["heard_h", "observed_h"]), added(cells, SUMS)
+def traffic_grid(
+    spans: list[Stretch], settings: TrafficSettings, builds: Builds | None = None
+) -> pd.DataFrame:
+    """`TRAFFIC_GRID`, from what `build_month` wrote."""
+    months = dict.fromkeys(span.folder.parent for span in spans)
+    areas = (pd.read_parquet(month / "areas.parquet") for month in months)
+    heard = added(areas, ["heard_h", "observed_h"])
+    sums = running_sum(spans, "cells.parquet", SUMS, builds)
     heard["covered"] = np.round(heard["heard_h"] * 60) >= settings.covered_minutes
     lon, lat = CELLS.centre(sums.index.to_numpy())
     sums = sums.assign(level="cell", lon=lon, lat=lat, area=AREAS.index(lon, lat))

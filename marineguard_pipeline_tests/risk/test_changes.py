@@ -8,23 +8,14 @@ import pandas as pd
 import pytest
 
 from marineguard_pipeline.core.schemas.changes import CHANGES, DRIVER_RATES
-from marineguard_pipeline.core.store import Store
-from marineguard_pipeline.core.study.load import load_study
-from marineguard_pipeline.orchestration.execution import execute
-from marineguard_pipeline.orchestration.pipeline import open_ledger, upstream_of
+from marineguard_pipeline_tests.direct import build_directly
 from marineguard_pipeline_tests.studies import SHELF_CABLE, write_grid, write_lines
 
 AXES = np.linspace(-31, -23, 161), np.linspace(39, 41, 41)
 
 
 def build(study, again=(), held=()):
-    """The report, built without Dagster. `held` groups and assets stay as they are."""
-    ledger = open_ledger(load_study(study.file), Store(study.store))
-    for step in upstream_of(ledger.steps, ["changes"]):
-        for key in step.keys:
-            stale = ledger.status(step, key).state != "fresh" or step.name in again
-            if stale and not {step.name, step.group} & set(held):
-                execute(ledger, step, key)
+    build_directly(study.file, "changes", again, held)
     table = study.result("changes.csv")
     np.testing.assert_allclose(
         table[DRIVER_RATES].sum(axis=1).astype(float),

@@ -1,6 +1,6 @@
 """Ships of a few legs, written as NOAA writes them, and the pipeline run on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -10,8 +10,9 @@ import shapely
 from pyproj import Geod
 
 from benchmarks._ais_product import files_to_episodes
-from marineguard_pipeline.core.schemas.traffic import CROSSINGS
+from marineguard_pipeline.core.schemas.traffic import CROSSINGS, TOKENS
 from marineguard_pipeline.core.study.traffic import TrafficSettings
+from marineguard_pipeline.traffic.stretches import stretches
 from marineguard_pipeline.traffic.summary import traffic_grid
 
 GEOD = Geod(ellps="WGS84")
@@ -77,6 +78,17 @@ class Result:
     def kinds(self):
         return self.episodes.kind[self.episodes.kind != "paper_stop"].tolist()
 
+    def by_ship(self):
+        """Numbered by ship and time, and not by the month in which each episode ended."""
+        ordered = self.episodes.sort_values(["mmsi", "start", "kind"], ignore_index=True)
+        ids = pd.Series(ordered.index, ordered.episode_id)
+        tokens = self.tokens.assign(episode_id=self.tokens.episode_id.map(ids))
+        return replace(
+            self,
+            episodes=ordered.assign(episode_id=ordered.index),
+            tokens=tokens.sort_values("episode_id", kind="stable", ignore_index=True),
+        )
+
     def of(self, kind):
         return self.episodes[self.episodes.kind == kind]
 
@@ -87,12 +99,12 @@ def process(folder: Path, *ships, cable=CABLE, months="2021-01..2021-02", **sett
     lines = gpd.GeoDataFrame({"branch_id": [0]}, geometry=[shapely.LineString(cable)], crs=4326)
     out, chosen = folder / "out", TrafficSettings(**settings)
     audit = files_to_episodes([folder / "ais.csv"], months, lines, out, chosen).audit
-    built = sorted(out.glob("????-??"))
-    crossings = [CROSSINGS.read(month) for month in built if CROSSINGS.path(month).exists()]
+    spans = stretches(sorted(out.glob("????-??")))
+    crossings = [CROSSINGS.read(s.folder) for s in spans if CROSSINGS.path(s.folder).exists()]
     return Result(
         pd.read_parquet(out / "episodes.parquet"),
-        pd.read_parquet(out / "tokens.parquet"),
+        TOKENS.read(out),
         pd.concat([CROSSINGS.empty(), *crossings], ignore_index=True),
-        traffic_grid(built, chosen),
+        traffic_grid(spans, chosen),
         audit.set_index("month"),
     )

@@ -12,7 +12,9 @@ import pytest
 import xarray as xr
 
 from marineguard_pipeline import api
+from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.sources.ais import ingest
+from marineguard_pipeline_tests.direct import build_directly
 from marineguard_pipeline_tests.traffic.ships import CABLE, Ship, rows_of
 
 STUDY = """
@@ -81,9 +83,31 @@ def test_a_change_rebuilds_only_its_months_and_a_damaged_file_loses_nothing(tmp_
     with pytest.raises(api.InputError, match=r"b\.csv\.gz: it is truncated"):
         build(study)
     assert episodes(study).equals(good)
-    assert list((tmp_path / "store/assets/ais_month/2021-03").glob("fixes-*"))
+    assert list((tmp_path / "store/assets/ais_month/2021-03").glob("settled/fixes-*"))
     states = {s.label: s.state for s in api.status(study, store=tmp_path / "store")}
     assert states["ais_month[2021-02]"] == "fresh"
+
+
+def test_a_new_month_redoes_no_old_one_and_gives_what_a_first_build_does(tmp_path):
+    ship = Ship(-70.05, time="2021-01-30 22:00").sail(10, 10).anchor(1700).sail(30, 10)
+    rows = rows_of(stay("2021-01-10"), ship, Ship(time="2021-02-28 23:00", mmsi=2).anchor(200))
+    months = dict(iter(rows.groupby("m" + rows.BaseDateTime.str[5:7])))
+    store, first = tmp_path / "store", tmp_path / "first"
+    for name, month in months.items():
+        kept = {part.stat().st_ino for part in store.glob("assets/episodes/*/00000.parquet")}
+        built = build_directly(write_study(tmp_path, **{name: month}), "traffic")
+        if kept:
+            assert [label for label in built if "month" in label] == [f"ais_month[2021-{name[1:]}]"]
+            assert {p.stat().st_ino for p in store.glob("assets/episodes/*/00000.parquet")} == kept
+    stays = episodes(tmp_path / "study.toml").query("kind == 'anchored'")
+    assert stays.fixes.tolist() == [300, 1700, 200]
+
+    first.mkdir()
+    build_directly(write_study(first, **months), "traffic")
+    for asset in ("traffic_grid", "episodes"):
+        ours, theirs = (Store(s).receipt(asset).outputs for s in (store, first / "store"))
+        assert ours.keys() == theirs.keys()
+        assert [name for name in ours if ours[name] != theirs[name] and "audit" not in name] == []
 
 
 @pytest.mark.parametrize(

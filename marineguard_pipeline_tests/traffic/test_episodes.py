@@ -120,11 +120,13 @@ def _fleet(start):
 
 
 @pytest.mark.parametrize("rule", ["at_anchor", "paper"])
-def test_results_do_not_depend_on_where_months_are_cut(tmp_path, rule):
-    early, late = pd.Timestamp("2021-01-10"), pd.Timestamp("2021-01-30")
-    whole = process(tmp_path / "a", _fleet(early), anchoring_rule=rule)
-    cut = process(tmp_path / "b", _fleet(late), anchoring_rule=rule)
-    assert (cut.audit.rows_kept > 0).all()
+@pytest.mark.parametrize("day", [29, 30])
+def test_results_do_not_depend_on_where_months_are_cut(tmp_path, rule, day):
+    """The fleet is busiest at the start of January's last day, or at its end."""
+    early, late = pd.Timestamp("2021-01-10"), pd.Timestamp(2021, 1, day)
+    whole = process(tmp_path / "a", _fleet(early), anchoring_rule=rule).by_ship()
+    cut = process(tmp_path / "b", _fleet(late), anchoring_rule=rule).by_ship()
+    assert (cut.audit.rows_kept > 0).tolist() == [True, day == 30]
     assert whole.episodes.kind.nunique() == 8
     cut.episodes[["start", "end"]] -= late - early
     cut.crossings["time"] -= late - early
@@ -140,10 +142,42 @@ def test_results_do_not_depend_on_the_size_of_batches(tmp_path, monkeypatch):
     for name, value in {
         "sources.ais.blocks.BLOCK_BYTES": 300_000,
         "traffic.month._LOT_ROWS": 200,
-        "traffic.month._ROWS_PER_MB": 1,
-        "traffic.episodes._ROWS_PER_MB": 1,
+        "traffic.month.ROWS_PER_MB": 1,
+        "traffic.joining._ROWS_PER_MB": 1,
     }.items():
         monkeypatch.setattr(f"marineguard_pipeline.{name}", value)
     pieces = process(tmp_path / "b", rows)
     for table in ("episodes", "tokens", "grid"):
         pd.testing.assert_frame_equal(getattr(pieces, table), getattr(whole, table))
+
+
+_ACTS = {
+    "sail": lambda ship, minutes: ship.sail(minutes, 12, 1),
+    "slow": lambda ship, minutes: ship.sail(minutes, 4, 180),
+    "dark": lambda ship, minutes: ship.sail(minutes, 3, 180, heard=False),
+    "drift": lambda ship, minutes: ship.sail(minutes, 0.4, 0, heading=200),
+    "anchor": Ship.anchor,
+    "moor": Ship.moor,
+}
+
+
+def test_no_cut_shows_in_ships_that_do_anything_around_it(tmp_path):
+    """Some share an MMSI, and each is at another point of its day when the cuts come."""
+
+    def fleet(midnight):
+        random, ships = np.random.default_rng(0), []
+        for n in range(120):
+            start = midnight + pd.Timedelta(days=n % 2, minutes=-int(random.integers(200)))
+            ship = Ship(lat=39.3 + n // 60, time=start, mmsi=1 + n % 100, type=[70, 30][n % 3 == 0])
+            for act in random.choice(list(_ACTS), 6):
+                _ACTS[act](ship, int(random.integers(1, 80)))
+            ships.append(ship)
+        # The feed must be seen to run all along, or the months judge its silences apart.
+        return rows_of(*ships, Ship(-60, time=midnight - pd.Timedelta(days=1)).moor(3 * 1440))
+
+    early, late = pd.Timestamp("2021-01-10"), pd.Timestamp("2021-01-31")
+    whole = process(tmp_path / "a", fleet(early)).by_ship()
+    cut = process(tmp_path / "b", fleet(late)).by_ship()
+    cut.episodes[["start", "end"]] -= late - early
+    pd.testing.assert_frame_equal(cut.episodes, whole.episodes)
+    pd.testing.assert_frame_equal(cut.tokens, whole.tokens)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from marineguard_pipeline.core.schemas.traffic import TRAFFIC_GRID
-from marineguard_pipeline.traffic.exposure import segment_traffic
+from marineguard_pipeline.traffic.exposure import crossing_counts, segment_traffic
 from marineguard_pipeline.traffic.field import HOURS_PER_YEAR, TrafficField
 from marineguard_pipeline_tests.traffic.ships import Ship, process
 
@@ -46,7 +46,7 @@ def test_a_lane_gives_its_rates_to_its_cells_and_its_segment(tmp_path):
     stations = pd.DataFrame({"segment_id": kp_km.astype(int) // 37, "kp_km": kp_km}).assign(
         branch_id=0, length_km=1.0, lon=-70.0, lat=39 + kp_km / 111.03
     )
-    segments = segment_traffic(stations, field, [result.crossings])
+    segments = segment_traffic(stations, field, crossing_counts(stations, result.crossings))
     assert segments.crossings_cargo_per_year[3] == pytest.approx(HOURS_PER_YEAR, rel=0.01)
     assert segments.crossings_per_year[4] == 0
     assert np.isnan(segments.crossings_per_year[0])

@@ -59,7 +59,8 @@ _SHIP = (
 EPISODES = Table(
     "episodes",
     "What ships did in the cable corridor. A ship does one thing at a time, but `paper_stop`, the "
-    "paper's anchoring rule, is listed beside the rest. The position is that of the middle report.",
+    "paper's anchoring rule, is listed beside the rest. The position is that of the middle report. "
+    "Rows run a month at a time, and by ship and time within it.",
     (
         _EPISODE_ID,
         _MMSI,
@@ -79,7 +80,8 @@ EPISODES = Table(
 
 TOKENS = Table(
     "episode_tokens",
-    "Up to 128 evenly spaced reports of each episode, in order, for the trajectory encoder.",
+    "Up to 128 evenly spaced reports of each episode, in order, for the trajectory encoder. "
+    "It is a folder of Parquet files, one for each month, which reads as one table.",
     (
         _EPISODE_ID,
         _amount("elapsed_s", "Time since the episode's start."),

@@ -1,5 +1,9 @@
 """AIS: each month's tracks labelled, and the months joined."""
 
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from marineguard_pipeline.core.schemas.cables import BRANCHES, STATIONS
 from marineguard_pipeline.core.schemas.traffic import (
     AUDIT,
@@ -12,7 +16,14 @@ from marineguard_pipeline.core.schemas.traffic import (
 )
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import ais_files
+from marineguard_pipeline.orchestration.staleness import code_version
 from marineguard_pipeline.orchestration.step import Metadata, Need, Partitions, Step, Work
+from marineguard_pipeline.sources.files import sha256_of
+
+if TYPE_CHECKING:
+    from marineguard_pipeline.traffic.corridor import Corridor
+    from marineguard_pipeline.traffic.deep_water import DeepWater
+    from marineguard_pipeline.traffic.stretches import Stretch
 
 _MONTH_SETTINGS = ("vessel_types", "anchoring_rule", "use_status", "gap_minutes")
 
@@ -37,13 +48,11 @@ def steps(study: Study) -> list[Step]:
             "ais_month",
             "traffic",
             "A month's tracks, cleaned and labelled: the corridor's fixes, cable crossings, sums "
-            "for all waters, and the audit. It also reads the day before and the day after.",
+            "for all waters, and the audit. Its last day is provisional until the next month "
+            "labels it again.",
             _month,
             package="traffic",
-            needs=(
-                Need("ais_files", only=("{partition}/", "{before}/last-", "{after}/first-")),
-                "cable_corridor",
-            ),
+            needs=(Need("ais_files", only=("{partition}/",)), "cable_corridor"),
             settings=tuple(f"traffic.{key}" for key in _MONTH_SETTINGS),
             partitions=Partitions("month", months),
             tables=(MONTH_AUDIT,),
@@ -54,7 +63,7 @@ def steps(study: Study) -> list[Step]:
             "Traffic and coverage in all waters, over all the study's months.",
             _grid,
             package="traffic",
-            needs=(Need("ais_month", only=("cells", "areas")),),
+            needs=(Need("ais_month", only=("areas", "settled/cells", "provisional/cells")),),
             settings=("traffic",),
             tables=(TRAFFIC_GRID,),
         ),
@@ -88,22 +97,52 @@ def _corridor(work: Work) -> Metadata:
     return {"pieces": len(corridor.pieces)}
 
 
-def _month(work: Work) -> Metadata:
+@lru_cache(maxsize=1)
+def _waters(folder: Path, version: str) -> tuple["Corridor", "DeepWater"]:
+    """Loaded once for all the months that a process builds."""
     from marineguard_pipeline.traffic.corridor import Corridor
     from marineguard_pipeline.traffic.deep_water import DeepWater
+
+    return Corridor.load(folder), DeepWater.load(folder)
+
+
+def _month(work: Work) -> Metadata:
     from marineguard_pipeline.traffic.month import build_month
 
-    archive, folder = work.folder("ais_files"), work.folder("cable_corridor")
-    corridor, deep = Corridor.load(folder), DeepWater.load(folder)
+    archive, version = work.folder("ais_files"), sha256_of(_digests(work, "cable_corridor", None))
+    corridor, deep = _waters(work.folder("cable_corridor"), version)
     audit = build_month(archive, work.key, corridor, deep, work.study.traffic, work.out)
-    return audit.drop(columns="month").to_dict("records")[0]
+    return {name: value for name, value in audit.items() if name != "month"}
+
+
+def _folders(work: Work) -> list[Path]:
+    return [work.folder("ais_month", month) for month in _months(work)]
+
+
+def _stretches(work: Work, *also: object) -> list["Stretch"]:
+    """Their keys stand for the months, this step's code, and what it `also` depends on."""
+    from marineguard_pipeline.traffic.stretches import stretches
+
+    code = next(code_version(step) for step in steps(work.study) if step.name == work.asset)
+    # The audit holds timings, so it differs at each build.
+    versions = {
+        folder: sha256_of([code, also, _digests(work, "ais_month", folder.name, MONTH_AUDIT.name)])
+        for folder in _folders(work)
+    }
+    return stretches(list(versions), versions)
+
+
+def _digests(work: Work, asset: str, partition: str | None, but: str = "/") -> dict[str, str]:
+    receipt = work.store.receipt(asset, partition)
+    assert receipt
+    return {name: digest for name, digest in receipt.outputs.items() if not name.startswith(but)}
 
 
 def _grid(work: Work) -> Metadata:
+    from marineguard_pipeline.traffic.stretches import Builds
     from marineguard_pipeline.traffic.summary import traffic_grid
 
-    months = [work.folder("ais_month", month) for month in _months(work)]
-    grid = traffic_grid(months, work.study.traffic)
+    grid = traffic_grid(_stretches(work), work.study.traffic, Builds(work.out, work.previous))
     TRAFFIC_GRID.write(grid, work.out)
     areas = grid[grid["level"] == "area"]
     return {
@@ -115,22 +154,30 @@ def _grid(work: Work) -> Metadata:
 
 def _episodes(work: Work) -> Metadata:
     from marineguard_pipeline.reports.export import write_table
-    from marineguard_pipeline.traffic.episodes import write_episodes
-    from marineguard_pipeline.traffic.exposure import segment_traffic
+    from marineguard_pipeline.traffic.exposure import CROSSED_BY, crossing_counts, segment_traffic
     from marineguard_pipeline.traffic.field import TrafficField
+    from marineguard_pipeline.traffic.joining import audit_of, join_episodes, publish_episodes
+    from marineguard_pipeline.traffic.stretches import Builds, running_sum
 
     study, stations = work.study, work.read(STATIONS, "cables")
-    months = [work.folder("ais_month", month) for month in _months(work)]
-    paths = EPISODES.path(work.results), TOKENS.path(work.out)
-    audit = write_episodes(months, stations, study.traffic, *paths, study.simulated)
+    cut = _digests(work, "cables", None)[f"{STATIONS.name}.parquet"]
+    spans, builds = (
+        _stretches(work, cut, study.traffic.gap_minutes),
+        Builds(work.out, work.previous),
+    )
+    counts, joined = join_episodes(spans, stations, study.traffic, builds)
+    publish_episodes(spans, work.out, EPISODES.path(work.results), study.simulated)
+    audit = audit_of(_folders(work), counts)
     AUDIT.write(audit, work.out)
     write_table(audit, work.results / f"{AUDIT.name}.csv", simulated=study.simulated)
-    crossings = (CROSSINGS.read(month) for month in months if CROSSINGS.path(month).is_file())
+    file = f"{CROSSINGS.name}.parquet"
+    crossed = running_sum(spans, file, CROSSED_BY, builds, partial(crossing_counts, stations))
     field = TrafficField(work.read(TRAFFIC_GRID, "traffic_grid"))
-    segments = segment_traffic(stations, field, crossings)
+    segments = segment_traffic(stations, field, crossed)
     write_table(segments, SEGMENT_TRAFFIC.path(work.results), simulated=study.simulated)
     return {
         "episodes": audit.filter(like="_episodes").to_numpy().sum(),
+        "stretches_joined": joined,
         "segments_covered": (segments["ais_coverage"] > 0).sum(),
         "audit": audit[audit["rows_read"] > 0],
     }

@@ -18,7 +18,7 @@ from marineguard_pipeline.core.arrays import Indices
 from marineguard_pipeline.core.duck import connect
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.store import read_json
-from marineguard_pipeline.core.study.months import first_day, last_day, month_after, month_before
+from marineguard_pipeline.core.study.months import first_day, last_day
 from marineguard_pipeline.sources.ais.codes import POSITION
 from marineguard_pipeline.sources.ais.ingest import OUTSIDE, FileMonth
 from marineguard_pipeline.sources.ais.scan import COLUMNS, DAY_S, SAMPLE_ROWS, ship_time_key
@@ -60,7 +60,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Month:
-    """A month's reports, with the day before it and the day after it."""
+    """A month's reports, with the two days before it."""
 
     start_s: int
     end_s: int
@@ -73,11 +73,7 @@ class Month:
         folder = archive / month
         files = _files(folder)
         _refuse_failures(files)
-        parts = [
-            *(archive / month_before(month)).glob("last-*.parquet"),
-            *folder.glob("*.parquet"),
-            *(archive / month_after(month)).glob("first-*.parquet"),
-        ]
+        parts = folder.rglob("*.parquet")
         cut = folder / "until.json"
         until = date.fromisoformat(read_json(cut)) if cut.is_file() else None
         end_s = midnight_s(until or last_day(month)) + DAY_S
@@ -136,11 +132,15 @@ def read_ships(
     cuts = np.concatenate([[ships[0]], cuts[cuts > sample[:1]], [ships[1]]])
     for lot in zip(*(pairwise(np.searchsorted(mmsi, cuts)) for mmsi in mmsis), strict=True):
         pieces = [share[first:stop] for share, (first, stop) in zip(shares, lot, strict=True)]
-        yield _in_order(pa.concat_batches(pieces))
+        yield in_order(_columns(pa.concat_batches(pieces)))
 
 
-def _in_order(rows: pa.RecordBatch | pa.Table) -> Reports:
-    reports = {name: rows[name].to_numpy() for name in rows.column_names}
+def _columns(rows: pa.RecordBatch | pa.Table) -> Reports:
+    return {name: rows[name].to_numpy() for name in rows.column_names}
+
+
+def in_order(reports: Reports) -> Reports:
+    """By ship and time."""
     # Each part is already in order, and a stable sort merges such runs quickly.
     order = np.argsort(ship_time_key(reports["mmsi"], reports["time_s"]), kind="stable")
     return {name: values.take(order) for name, values in reports.items()}
@@ -173,7 +173,7 @@ def read_around(
         named = rows.filter(f"mmsi IN ({ships}) AND name IS NOT NULL")
         names = named.aggregate(f"mmsi, arg_min(name, abs(time_s - {end_s}))", "mmsi").fetchall()
         wanted = rows.filter(f"{during} AND mmsi IN ({ships})").select(*COLUMNS)
-        return _in_order(wanted.to_arrow_table()), dict(names)
+        return in_order(_columns(wanted.to_arrow_table())), dict(names)
 
 
 def _refuse_failures(files: list[FileMonth]) -> None:
