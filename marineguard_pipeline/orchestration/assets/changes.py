@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from marineguard_pipeline.core.schemas.changes import CHANGES
 from marineguard_pipeline.core.schemas.features import FEATURES, STATION_FEATURES
 from marineguard_pipeline.core.schemas.risk import PRIOR, RISK
-from marineguard_pipeline.core.store import RESULTS, read_json, write_json
+from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.keys import settings_under
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.staleness import shown
@@ -44,7 +44,6 @@ def steps(study: Study) -> list[Step]:
             _changes,
             package="reports",
             needs=(
-                # The register itself is a result, and results do not count as content.
                 Need("register", every_build=True),
                 *("as_of", "cables", "features", "prior", "risk_model"),
                 *(["graph"] if study.sources.faults else []),
@@ -64,8 +63,8 @@ def _changes(work: Work) -> Metadata:
     from marineguard_pipeline.risk.drivers import PLACE, edition_of
 
     network = Network.load(work.folder("cables"))
-    published = work.store.output("register", None, f"{RESULTS}/{RISK.name}.parquet")
-    register = pd.read_parquet(published, columns=["segment_id", *PLACE, "faults_per_year"])
+    stored = RISK.path(work.folder("register"))
+    register = pd.read_parquet(stored, columns=["segment_id", *PLACE, "faults_per_year"])
     features = work.read(STATION_FEATURES, "features")
     after = edition_of(network, register, work.read(PRIOR, "prior"), features)
     before = _kept_edition(work)
