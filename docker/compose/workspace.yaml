@@ -1,0 +1,2 @@
+load_from:
+  - grpc_server: {host: code, port: 4000, location_name: marineguard}
