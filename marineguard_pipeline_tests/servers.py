@@ -21,9 +21,9 @@ TOOLS = Path(__file__).parents[1] / ".tools" / "bin"
 
 
 def program(name, package):
-    """On the path, in the checkout's `.tools`, or where Debian keeps PostgreSQL's servers."""
+    """Where `.ci/tools` put it, on the path, or where Debian keeps PostgreSQL's servers."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = os.pathsep.join(map(str, [os.environ["PATH"], TOOLS, *debian]))
+    folders = os.pathsep.join(map(str, [TOOLS, os.environ["PATH"], *debian]))
     return shutil.which(name, path=folders) or pytest.skip(f"{name} is not installed: {package}")
 
 
