@@ -50,7 +50,7 @@ class InputFiles:
     def digest(self, address: str) -> str:
         """Changes whenever the content does. For one plain local file, it is its SHA-256."""
         if address.startswith(DOWNLOAD):
-            return sha256_of([digest for _, _, digest in self._delivered(address)])
+            return sha256_of([outputs for _, _, outputs in self._delivered(address)])
         if _on_the_web(address):
             return sha256_of([version for _, version in self._web_files(address)])
         if Address(address).remote:
@@ -69,7 +69,10 @@ class InputFiles:
             return [Path(address)]
         if address.startswith(DOWNLOAD):
             return [
-                path for name, path, _ in self._delivered(address) if name.parts[0] == DELIVERED
+                self._store.folder(asset, key) / name
+                for asset, key, outputs in self._delivered(address)
+                for name in outputs
+                if name.startswith(f"{DELIVERED}/")
             ]
         if _on_the_web(address):
             return self._web_copies(address)
@@ -113,17 +116,13 @@ class InputFiles:
             write_json(self._known, self._path)
             self._learned = False
 
-    def _delivered(self, address: str) -> list[tuple[Path, Path, str]]:
-        """The name, place and digest of each file in a source's download asset."""
+    def _delivered(self, address: str) -> list[tuple[str, str | None, dict[str, str]]]:
+        """A source's download asset, with each partition that is built and its files' digests."""
         source, _, months = address.removeprefix(DOWNLOAD).partition("/")
         asset = download_asset(source)
         keys: Iterable[str | None] = MonthRange.parse(months).keys(None) if months else [None]
-        return [
-            (Path(name), self._store.folder(asset, key) / name, digest)
-            for key in keys
-            if (receipt := self._store.receipt(asset, key))
-            for name, digest in receipt.outputs.items()
-        ]
+        receipts = {key: self._store.receipt(asset, key) for key in keys}
+        return [(asset, key, r.outputs) for key, r in receipts.items() if r and r.outputs]
 
     def _web_files(self, address: str) -> list[list[Any]]:
         if _web_key(address) not in self._known:

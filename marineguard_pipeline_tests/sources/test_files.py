@@ -1,14 +1,17 @@
 import functools
 import http.server
 import os
+import shutil
 import threading
 
 import pytest
 
-from marineguard_pipeline.core.errors import InputError
+from marineguard_pipeline.core.cache import cache_folder
+from marineguard_pipeline.core.errors import InputError, StepError
 from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.sources.files import InputFiles
 from marineguard_pipeline_tests.stand_ins.guard import loopback_only  # noqa: F401
+from marineguard_pipeline_tests.stand_ins.server import Cut, StandIn
 
 
 @pytest.fixture
@@ -57,3 +60,32 @@ def test_a_shapefile_by_url_comes_with_its_parts(files, served, tmp_path):
         (tmp_path / name).write_text(name)
     (copy,) = files.local(f"http://{served}/c.shp")
     assert {path.name for path in copy.parent.iterdir()} == {"c.shp", "c.shx", "c.DBF"}
+
+
+def test_a_url_once_read_is_at_hand_offline_and_with_an_empty_cache(tmp_path, caplog):
+    store = Store(tmp_path / "store")
+    with StandIn() as server:
+        server.files["/f.csv"], server.mishaps = b"a,b\n" * 100, [Cut(50), 503]
+        url, files = f"{server.url}/f.csv?token=hunter2", InputFiles(store)
+        first = files.digest(url), files.local(url)
+        files.save()
+        shutil.rmtree(cache_folder())
+        server.down, server.requests = True, []
+        later = InputFiles(store)
+        assert (later.digest(url), later.local(url), server.requests) == (*first, [])
+        later.look_again([url])
+        assert later.digest(url) == first[0]
+        with pytest.raises(StepError, match="HTTP 503"):
+            later.digest(f"{server.url}/other.csv")
+    assert first[1][0].read_bytes() == server.files["/f.csv"]
+    assert "its copy is used" in caplog.text
+    assert "hunter2" not in caplog.text + (store.root / "digests.json").read_text()
+
+
+def test_a_pattern_in_a_url_takes_the_files_of_its_index_page(files, served, tmp_path):
+    for name in ("a 1.csv", "b.csv", "c.txt"):
+        (tmp_path / name).write_text(name)
+    assert [copy.read_text() for copy in files.local(f"http://{served}/*.csv")] == [
+        "a 1.csv",
+        "b.csv",
+    ]

@@ -1,4 +1,4 @@
-"""What the study takes from public services. Only these steps make requests to them."""
+"""What the study takes from public services. A built study asks them nothing."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -88,20 +88,24 @@ def published_ais(work: Work) -> dict[str, list["AisFile"]]:
     from marineguard_pipeline.sources.download.ais import OVERDUE_DAYS, AisFile, roots
 
     asset, months = download_asset("ais"), _months(work.study, "ais") or []
-    published = {
+    source = work.study.sources.ais
+    assert source
+    listed = {
         month: [AisFile(**file) for file in read_json(listing)["files"]]
         for month in months
         if (listing := work.folder(asset, month) / _LISTING).is_file()
     }
-    source = work.study.sources.ais
     asked = [month for month in months if work.store.receipt(asset, month)]
     overdue = asked and (date.today() - last_day(asked[0])).days > OVERDUE_DAYS
-    if source and overdue and not published:
+    if overdue and not listed:
         raise InputError(
             f"{without_secrets(roots(source)['url'])} has no whole month of {source.months}. Check "
             "sources.ais.url and sources.ais.months."
         )
-    return published
+    return {
+        month: [file for file in files if file.sha256 and file.name not in source.skip]
+        for month, files in listed.items()
+    }
 
 
 def _is_downloaded(study: Study, name: str) -> bool:

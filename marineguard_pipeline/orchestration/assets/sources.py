@@ -173,10 +173,18 @@ def _paths(work: Work) -> list[Path]:
 
 
 def _cable_lines(work: Work) -> Metadata:
+    import pandas as pd
+
     from marineguard_pipeline.sources.cable_lines import read_cable_lines
+    from marineguard_pipeline.sources.route import read_route
+    from marineguard_pipeline.sources.sheet import is_table
 
     source = work.study.sources.cables
-    lines = read_cable_lines(work.local(source.path), work.local(source.attributes), source)
+    paths = work.local(source.path)
+    found = [read_route(path, source).lines for path in paths if is_table(path)]
+    if drawn := [path for path in paths if not is_table(path)]:
+        found.insert(0, read_cable_lines(drawn, work.local(source.attributes), source))
+    lines = pd.concat(found)
     CABLE_LINES.write(lines, work.out)
     return {"cables": lines.cable.nunique(), "planned": lines.cable[lines.is_planned].nunique()}
 

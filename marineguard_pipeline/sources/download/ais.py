@@ -36,6 +36,7 @@ class AisFile:
     """Empty for a file that spans the month."""
     size_bytes: int
     sha256: str = ""
+    """Empty until it is downloaded."""
 
     @property
     def name(self) -> str:
@@ -66,11 +67,10 @@ class AisService:
         missing = [] if "" in have else [day for day in days if str(day) not in have]
         if missing and not self._gone_for_good(month, missing, days[-1], today):
             return AisMonth([], missing, awaited=True)
-        files = [file for file in files if file.name not in self._source.skip]
-        new = [file for file in files if not file.sha256]
+        new = [file for file in files if not file.sha256 and file.name not in self._source.skip]
         self._publisher.announce(f"AIS of {month}", sum(file.size_bytes for file in new))
-        done = [file if file.sha256 else self.download(file) for file in track(files, month)]
-        return AisMonth(done, missing, awaited=False)
+        done = {file: self.download(file) for file in track(new, f"AIS files of {month}")}
+        return AisMonth([done.get(file, file) for file in files], missing, awaited=False)
 
     def _find(self, month: str, days: list[date], known: list[AisFile]) -> list[AisFile]:
         by_day = {file.day: file for file in known}

@@ -13,16 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
+from marineguard_pipeline.core.cache import cache_folder
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("MARINEGUARD_CACHE") or user_cache_path("marineguard")
-    return Path(chosen).expanduser().absolute() / "downloads"
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class Entry:
     @classmethod
     def of(cls, key: Any, name: str) -> "Entry":
         """The key is hashed, since an address may hold a secret."""
-        return cls(cache_folder() / sha256_of(key)[:24], name)
+        return cls(cache_folder() / "downloads" / sha256_of(key)[:24], name)
 
     @property
     def draft(self) -> Path:

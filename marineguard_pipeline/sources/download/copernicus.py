@@ -77,7 +77,10 @@ def _open_month(dataset: str, month: str, box: Box) -> xr.Dataset | None:
             password=password,
             service="arco-geo-series",
             chunk_size_limit=0,
+            raise_if_updating=True,
         )
+    except copernicusmarine.DatasetUpdating:
+        return None
     except copernicusmarine.InvalidUsernameOrPassword:
         raise InputError(f"Copernicus Marine refuses {' and '.join(CREDENTIALS)}.") from None
     except copernicusmarine.DatasetNotFound:
@@ -133,6 +136,9 @@ def _near_bed(values: xr.DataArray) -> Array:
     for level in track(range(levels), f"levels of {values.name}"):
         mean = sum(values[step, level].to_numpy() for step in range(steps)) / steps
         wet = np.isfinite(mean)
+        if not wet.any() and not level:
+            # The client reads a chunk that it is refused as land.
+            raise StepError(f"Copernicus Marine gives no {values.name} here. Run again later.")
         if not wet.any():
             break
         np.copyto(bed, mean, where=wet)

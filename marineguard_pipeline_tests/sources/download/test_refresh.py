@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from marineguard_pipeline import api
+from marineguard_pipeline.core.cache import cache_folder
 from marineguard_pipeline.core.study.months import last_day, month_before, month_of
 from marineguard_pipeline.sources.ais.archive import rows_in
-from marineguard_pipeline.sources.download.cache import cache_folder
 from marineguard_pipeline_tests.stand_ins.ais import Noaa, crossings
 from marineguard_pipeline_tests.stand_ins.usgs import Usgs
 
