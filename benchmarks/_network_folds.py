@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks._planted_graph import Planted, planted_graph
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.study.network import NetworkSettings
-from marineguard_pipeline.neural.inference import score_draws
-from marineguard_pipeline.neural.training import train
+from marineguard_pipeline.neural.ensemble import train_ensemble
+from marineguard_pipeline.neural.inference import ensemble_draws
 
 
 def divergence(planted: Planted, log_rate: Array) -> float:
@@ -29,17 +29,17 @@ def main(arguments: list[str]) -> dict:
     parser.add_argument("--faults", type=float, default=130)
     parser.add_argument("--signal", type=float, default=1.0, help="0: the prior is right")
     parser.add_argument("--precision", choices=("auto", "fp32", "bf16"), default="fp32")
+    parser.add_argument("--members", type=int, default=1)
     options = parser.parse_args(arguments)
+    settings = NetworkSettings(precision=options.precision, members=options.members)
     seconds, epochs, ours, prior = 0.0, [], [], []
     for seed in range(10, 15):  # The defaults were chosen on other seeds.
         planted = planted_graph(options.cables, options.faults, signal=options.signal, seed=seed)
         start = time.perf_counter()
-        trained = train(
-            planted.graph, planted.fold, NetworkSettings(precision=options.precision), seed
-        )
-        draws = score_draws(trained, planted.graph)
+        trained = train_ensemble(planted.graph, planted.fold, settings, seed)
+        draws = ensemble_draws(trained, planted.graph)
         seconds += time.perf_counter() - start
-        epochs.append(trained.epochs)
+        epochs.append([member.epochs for member in trained.members])
         ours.append(divergence(planted, draws.mean(0)))
         prior.append(divergence(planted, planted.graph.log_prior_rate))
     return {

@@ -38,7 +38,8 @@ def test_a_basins_labels_do_not_move_its_own_predictions(world):
         shutil.rmtree(world.store / "assets" / asset)
     world.run("predictions")
     after = world.result("predictions.parquet")
-    own, predicted = before.fold == "pacific", ["probability", "variance", "rate_per_km_year"]
+    own = before.fold == "pacific"
+    predicted = ["probability", "variance", "rate_per_km_year", "ood_score"]
     assert (before.label != after.label)[own].any()
     pd.testing.assert_frame_equal(
         before.loc[own, predicted], after.loc[own, predicted], check_exact=True
@@ -81,7 +82,8 @@ def test_an_earthquake_in_the_fault_window_reaches_the_register_but_not_training
 
 def test_true_labels_are_learnt_and_shuffled_ones_are_not(tmp_path):
     study = StudyOnDisk(write_world(tmp_path / "world", SMALL, seed=2).parent)
-    study.add("[network]\nwidth = 32\nheads = 4\nepochs = 20\n[folds]\ntemporal = false")
+    study.add("[network]\nwidth = 32\nheads = 4\nepochs = 20\nmembers = 1")
+    study.add("[folds]\ntemporal = false")
 
     def mean_auc():
         study.run("metrics")

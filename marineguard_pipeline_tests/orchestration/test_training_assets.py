@@ -6,6 +6,7 @@ from marineguard_pipeline.core.schemas.cables import BRANCHES
 from marineguard_pipeline.core.schemas.evaluation import GRAPH_BASELINES
 from marineguard_pipeline.evaluation.familiarity import FamiliarGround
 from marineguard_pipeline.neural.training import _Trainer
+from marineguard_pipeline.risk.model import RiskModel
 from marineguard_pipeline_tests.neural.test_resume import files_in, kill_in_the_second_member
 
 BUILD = """
@@ -24,7 +25,9 @@ def test_a_killed_asset_goes_on_and_ends_with_the_same_bytes(world, tmp_path, mo
     kill_in_the_second_member(command, world.store / "scratch")
     epochs, run_epoch = [], _Trainer._run_epoch
     monkeypatch.setattr(_Trainer, "_run_epoch", lambda *a: epochs.append(a[1]) or run_epoch(*a))
-    assert world.run("network") == {"network"}
+    assert world.run("register") == {"network", "risk_model", "register"}
+    fits = RiskModel.load(world.store / "assets" / "risk_model").calibrations
+    assert len(fits["marineguard"].slopes) == 2 * 50
     assert epochs[0] > 1
     assert epochs == list(range(epochs[0], 21))
     resumed, expected = (files_in(s.store / "assets" / "network" / "model") for s in (world, calm))

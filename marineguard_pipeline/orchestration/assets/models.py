@@ -218,7 +218,8 @@ def _network(model: str, work: Work) -> Metadata:
     graph, fold = load_graph(folder), load_fold(folder, name)
     settings = replace(work.study.network, **VARIANTS.get(model, {}))
     ensemble = train_ensemble(graph, fold, settings, work.study.seed, work.scratch)
-    save_ensemble(ensemble, work.out / SAVED / "checkpoint")
+    if model == NETWORK:  # Of a variant, only the scores are ever read.
+        save_ensemble(ensemble, work.out / SAVED / "checkpoint")
     members = pd.DataFrame(map(vars, ensemble.members))
     facts = {"members": members[["epochs", "best_epoch", "validation_loss", "precision"]]}
     if ensemble.searched:
