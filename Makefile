@@ -12,6 +12,7 @@ ui: $(READY)  ## The demo in the Dagster UI.
 	$(BIN)/marineguard ui
 
 test: $(READY)
+	@.ci/tools || echo "The tests that need those programs will skip."
 	$(BIN)/python -m pytest
 
 lint: $(READY)

@@ -8,15 +8,18 @@ from marineguard_pipeline.core.store import Store
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.automation import file_sensor, schedules
 from marineguard_pipeline.orchestration.dagster_assets import as_asset
+from marineguard_pipeline.orchestration.gpu_runs import launcher_for
 from marineguard_pipeline.orchestration.instance import claim
 from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import open_ledger
 from marineguard_pipeline.orchestration.planner import Watcher, build_stale
 from marineguard_pipeline.orchestration.staleness import Ledger
 
+# By the kind of partition, and by whether the steps want a GPU.
 _PARTITIONED_JOBS = {
-    "basin": ("train_by_basin", "Trains each model with the partition's basin held out."),
-    "month": ("ais_by_month", "Works through one month of AIS."),
+    ("basin", True): ("train_by_basin", "Trains each network with the partition's basin held out."),
+    ("basin", False): ("fit_by_basin", "Fits the tabular baselines with the basin held out."),
+    ("month", False): ("ais_by_month", "Works through one month of AIS."),
 }
 
 
@@ -41,7 +44,9 @@ def build_definitions(open_study: Callable[[], tuple[Study, Store]]) -> dg.Defin
         for kind, (name, description) in _PARTITIONED_JOBS.items()
         if (
             assets := [
-                s.name for s in ledger.steps.values() if s.partitions and s.partitions.kind == kind
+                s.name
+                for s in ledger.steps.values()
+                if s.partitions and (s.partitions.kind, s.wants_gpu) == kind
             ]
         )
     ]
@@ -68,7 +73,7 @@ def _planned_job(
             Watcher(lambda s, *_: context.log.info(f"{s.label}: {s.reason or s.awaited}")),
             keep_model=keep_model,
             wait=True,
-            materializer=Materializer(context.instance),
+            materializer=Materializer(context.instance, launcher_for(context)),
         )
         context.log.info(f"Built {len(built)}, in {ledger.reader.store.address}.")
 

@@ -11,6 +11,7 @@ from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.study.months import month_after, month_of
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.execution import BrokenTableError, Outcome, Picture, execute
+from marineguard_pipeline.orchestration.gpu_runs import handed_over, op_tags
 from marineguard_pipeline.orchestration.instance import claim
 from marineguard_pipeline.orchestration.staleness import Ledger, code_version
 from marineguard_pipeline.orchestration.step import Partitions, Step
@@ -35,6 +36,7 @@ def as_asset(
         code_version=code_version(step),
         metadata=schemas,
         tags={"simulated": ""} if simulated else None,
+        op_tags=op_tags(step),
         output_required=False,
         check_specs=[
             *(
@@ -57,6 +59,9 @@ def as_asset(
     ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
         partition = context.partition_key if step.partitions else None
         claim(context.instance, context.run)
+        if trained := handed_over(context, step, ledger.reader):
+            yield trained
+            return
         try:
             outcome = outcome_of(ledger, step, partition)
         except BrokenTableError as broken:

@@ -43,7 +43,7 @@ class Materializer(ExitStack):
         from marineguard_pipeline.orchestration.dagster_assets import as_asset
 
         reader, asset = ledger.reader, as_asset(step, ledger)
-        if self._parallel > 1 and len(keys) > 1:
+        if self._parallel > 1 and len(keys) > 1 and not self._trains_elsewhere(ledger, step):
             # Workers only build. This process alone writes the history, so SQLite has one writer.
             reader.files.save()
             ahead: dict[str | None, Future[Outcome]] = {
@@ -63,6 +63,16 @@ class Materializer(ExitStack):
             else:
                 yield None
 
+    def _trains_elsewhere(self, ledger: Ledger, step: Step) -> bool:
+        from marineguard_pipeline.orchestration.gpu_runs import command_hands_over
+
+        reader = ledger.reader
+        return step.wants_gpu and command_hands_over(self._history(reader.store), reader)
+
+    def _history(self, store: Store) -> "DagsterInstance":
+        self._instance = self._instance or self.enter_context(open_instance(store))
+        return self._instance
+
     def _workers(self) -> Executor:
         # Unlike the standard library's, these workers do not run the caller's script again.
         from joblib.externals.loky import ProcessPoolExecutor, cpu_count
@@ -79,14 +89,15 @@ class Materializer(ExitStack):
     def _record(self, store: Store, asset: "AssetsDefinition", step: Step, key: str | None) -> None:
         import dagster as dg
 
+        from marineguard_pipeline.orchestration.gpu_runs import pod_tag
+
         try:
-            self._instance = self._instance or self.enter_context(open_instance(store))
             dg.materialize(
                 [asset],
-                instance=self._instance,
+                instance=self._history(store),
                 partition_key=key,
                 run_config=_QUIET,
-                tags=process_tag(),
+                tags=process_tag() | pod_tag(),
             )
         except MarineGuardError:
             raise
