@@ -36,6 +36,7 @@ __all__ = [
     "assess",
     "backfill",
     "incident",
+    "init",
     "open_study",
     "route",
     "run",
@@ -269,6 +270,13 @@ def route(
     plan = query(*_open_to_write(study, store, [output, rpl], files), corridor, detour_pct, files)
     write_plan(plan, written, {"recommended": listed} if listed else {})
     return plan
+
+
+def init(folder: PathLike, template: str, *, route: PathLike | None = None) -> Path:
+    """Writes a commented study to start from, `"world"` or `"route"`, and returns its file."""
+    from marineguard_pipeline.core.study.starter import write_starter
+
+    return write_starter(Path(folder), template, Path(route) if route else None)
 
 
 def simulate(folder: PathLike, scale: Literal["small", "paper"] = "small", seed: int = 0) -> Path:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from marineguard_pipeline.cli import assess, build, incident, route, severity, ui
+from marineguard_pipeline.cli import assess, build, incident, init, route, severity, ui
 from marineguard_pipeline.core.errors import MarineGuardError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     incident.incident,
     severity.severity,
     ui.ui,
+    init.init,
     build.simulate,
 ):
     app.command()(command)
