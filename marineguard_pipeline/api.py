@@ -54,6 +54,8 @@ _MOST_PARALLEL = 64
 class RunReport:
     study: Study
     results: Path
+    """On this machine; for a store in a bucket, a copy."""
+    store: str
     built: list[Built]
     """What this run built; empty if all was fresh."""
     total: Total | None
@@ -109,7 +111,7 @@ def run(
     total = None
     if loaded.fault_sources and not selected:
         total = Total(**read_json(located.folder("register") / "total.json"))
-    return RunReport(loaded, located.fetch_results(), built, total)
+    return RunReport(loaded, located.fetch_results(), located.address, built, total)
 
 
 def backfill(

@@ -127,3 +127,31 @@ def build_tiny_world(folder):
     )
     study.run()
     return study
+
+
+def readable_results(folder):
+    """Each table and page of a results folder, read to its end, without clock times."""
+    read = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".gpkg": gpd.read_file}
+    timed = ["read_s", "process_s", "peak_memory_mb"]
+    found = {}
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        name = path.relative_to(folder).as_posix()
+        if path.suffix in read:
+            found[name] = read[path.suffix](path).drop(columns=timed, errors="ignore")
+        elif path.suffix == ".json":
+            found[name] = sorted(json.loads(path.read_text()))
+        else:
+            endings = {".html": b"</html>", ".png": b"IEND\xaeB`\x82"}
+            assert path.read_bytes().rstrip().endswith(endings.get(path.suffix, b"")), name
+            found[name] = None
+    return found
+
+
+def assert_same_results(folder, expected_folder):
+    found, expected = readable_results(folder), readable_results(expected_folder)
+    assert list(found) == list(expected)
+    for name, content in expected.items():
+        if isinstance(content, pd.DataFrame):
+            pd.testing.assert_frame_equal(found[name], content, check_exact=True, obj=name)
+        else:
+            assert found[name] == content

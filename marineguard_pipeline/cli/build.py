@@ -56,7 +56,7 @@ def run(
     if report.total:
         print_total(report.total)
     if not select:
-        console.print(f"Results: {report.results}")
+        console.print(f"Results: {report.store}/{report.results.name}")
 
 
 def backfill(

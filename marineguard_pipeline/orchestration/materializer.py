@@ -1,6 +1,8 @@
 """Builds a step's partitions, here or side by side, and gives each one a run in Dagster."""
 
+import errno
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 Launcher = Callable[[Step, str | None], None]
 """Builds a partition on another machine, and waits for it."""
+_FULL_BYTES = 10_000_000
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
@@ -104,10 +107,21 @@ class Materializer(ExitStack):
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
         except Exception as error:
+            # Each library has words of its own for a full disk, and some have none.
+            cause, remedy = (
+                (f"The disk is full at {store.root}.", "Free some space, and run again.")
+                if _disk_is_full(store, error)
+                else (f"{type(error).__name__}: {error}", "`marineguard ui` has the traceback.")
+            )
             raise StepError(
-                f"{label(step.name, key)} failed: {type(error).__name__}: {error}\nThe last good "
-                "results are untouched. `marineguard ui` has the traceback, under Runs."
+                f"{label(step.name, key)} failed: {cause}\nThe last good results are untouched. "
+                + remedy
             ) from error
+
+
+def _disk_is_full(store: Store, error: Exception) -> bool:
+    said = any(words in str(error) for words in (os.strerror(errno.ENOSPC), "disk is full"))
+    return said or shutil.disk_usage(store.root).free < _FULL_BYTES
 
 
 def _execute(study: Study, store: Store, asset: str, key: str | None) -> Outcome:
