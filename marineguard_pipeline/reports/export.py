@@ -104,7 +104,8 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
     columns = [_as_written(column) for _, column in table.items()]
     with path.open("wb") as file:
         pd.DataFrame(columns=titles).to_csv(file, index=False, lineterminator="\n")
-        body = pa.table(columns, names=titles.tolist())
+        # For an empty first chunk, Arrow writes out whatever its buffer held.
+        body = pa.table(columns, names=titles.tolist()).combine_chunks()
         pyarrow.csv.write_csv(body, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
