@@ -115,6 +115,19 @@ def build_shelf(folder):
     return study
 
 
+def add_ais_months(shelf, first, last):
+    """A file for each month, in which one ship crosses the shelf's cable."""
+    from marineguard_pipeline_tests.traffic.ships import Ship
+
+    months = [str(month) for month in pd.period_range(first, last, freq="M")]
+    (shelf.folder / "ais").mkdir()
+    for month in months:
+        ship = Ship(-29.5, 40.05, f"{month}-10").sail(30, 12, course=0)
+        ship.rows.to_csv(shelf.folder / "ais" / f"{month}.csv", index=False)
+    shelf.add(f'[sources.ais]\npath = "ais/*"\nmonths = "{first}..{last}"')
+    return months
+
+
 def build_tiny_world(folder):
     from marineguard_pipeline.simulation.world import TINY, write_world
 

@@ -132,6 +132,7 @@ class BucketStore(Store):
 
     def commit(self, staged: Path, receipt: Receipt) -> None:
         name = staged.parent.name
+        self.sync()
         old = self.receipt(*unslot(name))
         with self._bucket() as system:
             held = self._listing(f"objects/{name}")

@@ -1,23 +1,11 @@
 import shutil
 
 import dagster as dg
-import pandas as pd
 import pytest
 
 from marineguard_pipeline import api
 from marineguard_pipeline.core.errors import InputError
-from marineguard_pipeline_tests.studies import assert_same_results, marineguard
-from marineguard_pipeline_tests.traffic.ships import Ship
-
-
-def add_months(study, first, last):
-    months = [str(month) for month in pd.period_range(first, last, freq="M")]
-    (study.folder / "ais").mkdir()
-    for month in months:
-        ship = Ship(-29.5, 40.05, f"{month}-10").sail(30, 12, course=0)
-        ship.rows.to_csv(study.folder / "ais" / f"{month}.csv", index=False)
-    study.add(f'[sources.ais]\npath = "ais/*"\nmonths = "{first}..{last}"')
-    return months
+from marineguard_pipeline_tests.studies import add_ais_months, assert_same_results, marineguard
 
 
 def built_months(study):
@@ -26,7 +14,7 @@ def built_months(study):
 
 
 def test_120_months_side_by_side_meet_no_lock(shelf):
-    months = add_months(shelf, "2015-01", "2024-12")
+    months = add_ais_months(shelf, "2015-01", "2024-12")
     options = "--months", "2015-01..2024-12", "--parallel", 3, "--store", shelf.store
     done = marineguard("backfill", shelf.file, *options)
     assert (done.returncode, done.stderr) == (0, "")
@@ -37,7 +25,7 @@ def test_120_months_side_by_side_meet_no_lock(shelf):
 
 
 def test_a_damaged_month_fails_the_command_and_the_next_one_resumes(shelf):
-    months = add_months(shelf, "2021-01", "2021-05")
+    months = add_ais_months(shelf, "2021-01", "2021-05")
     damaged = shelf.folder / "ais" / "2021-02.csv"
     good = damaged.read_text()
     damaged.write_text(good.replace(",40.", ",140."))
