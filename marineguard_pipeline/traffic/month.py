@@ -24,7 +24,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from marineguard_pipeline.core.arrays import Indices
+from marineguard_pipeline.core.arrays import Indices, Mask
 from marineguard_pipeline.core.geodesy import wrap_lon
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.schemas.table import Table
@@ -138,12 +138,11 @@ def _all_ships(
         lots, cells, fixes = zip(
             *(_lot(lot, month, late_s, corridor, deep, settings) for lot in reports), strict=True
         )
-        columns = {name: np.concatenate([lot[name] for lot in fixes]) for name in fixes[0]}
-        late = columns["time_s"] >= late_s
-        for part, rows in ((SETTLED, ~late), (PROVISIONAL, late)):
-            if rows.any():
-                own = {name: values[rows] for name, values in columns.items()}
-                write_part(own, out / part / f"fixes-{ships[0]}.parquet")
+        for part in (SETTLED, PROVISIONAL):
+            own = [lot[part] for lot in fixes]
+            columns = {name: np.concatenate([lot[name] for lot in own]) for name in own[0]}
+            if len(columns["mmsi"]):
+                write_part(columns, out / part / f"fixes-{ships[0]}.parquet")
         return _Batch.joined(lots), added(cells, SUMS)
 
     def sums() -> Iterator[pd.DataFrame]:
@@ -165,7 +164,7 @@ def _lot(
     corridor: Corridor,
     deep: DeepWater,
     settings: TrafficSettings,
-) -> tuple[_Batch, pd.DataFrame, Reports]:
+) -> tuple[_Batch, pd.DataFrame, dict[str, Reports]]:
     """Some whole ships: what is kept of them, their sums by cell, and their corridor fixes."""
     tracks, fate = Tracks.assemble(reports, settings.gap_minutes)
     fate = fate[reports["time_s"] >= month.start_s]
@@ -187,18 +186,26 @@ def _lot(
     legs = inside | np.roll(inside, -1)
     legs[found.leg] = True
     legs &= active
-    kept = np.flatnonzero(labelled & (legs | np.roll(legs, 1)))
+    kept, late = labelled & (legs | np.roll(legs, 1)), tracks.time_s >= late_s
+    fixes = {
+        part: _fixes(tracks, np.flatnonzero(kept & days), doing, legs, inside)
+        for part, days in ((SETTLED, ~late), (PROVISIONAL, late))
+    }
+    # A gap is a guess at where the ship went, so it makes no crossing.
+    seen = tracks.linked[found.leg] & (_time_s(tracks, found) >= month.start_s - DAY_S)
+    crossings = _crossings(tracks, doing, Crossings._make(values[seen] for values in found))
+    cells = cell_sums(tracks, doing, labelled & wanted, late, settings)
+    hearing = Hearing.of(tracks, own, month.start_s, month.end_s)
+    return _Batch(rows, hearing, [crossings], _memory_mb()), cells, fixes
+
+
+def _fixes(tracks: Tracks, kept: Indices, doing: Indices, legs: Mask, inside: Mask) -> Reports:
     fixes = {name: values[kept] for name, values in tracks.reports.items()}
     fixes["sog"] = np.rint(np.minimum(tracks.speed_kn[kept], 102.2) * 10).astype(np.int16)
     fixes["doing"] = np.where(legs[kept], doing[kept], np.int8(Doing.NOTHING))
     fixes["leg_s"] = tracks.leg_s[kept].astype(np.int32)
     fixes["inside"] = inside[kept].astype(np.int8)
-    # A gap is a guess at where the ship went, so it makes no crossing.
-    seen = tracks.linked[found.leg] & (_time_s(tracks, found) >= month.start_s - DAY_S)
-    crossings = _crossings(tracks, doing, Crossings._make(values[seen] for values in found))
-    cells = cell_sums(tracks, doing, labelled & wanted, tracks.time_s >= late_s, settings)
-    hearing = Hearing.of(tracks, own, month.start_s, month.end_s)
-    return _Batch(rows, hearing, [crossings], _memory_mb()), cells, fixes
+    return fixes
 
 
 def _crossings(tracks: Tracks, doing: Indices, found: Crossings) -> pa.Table:
