@@ -26,8 +26,8 @@ from marineguard_pipeline.sources.ais.values import NO_POSITION, Fields, stored
 DAY_S = 86_400
 SAMPLE_ROWS = 4096
 COLUMNS = ("mmsi", "time_s", "lon", "lat", *NOT_AVAILABLE)
-EDGES = ("first", "middle", "last")
-"""A month's first day and last two are parts of their own, for the months around it to read."""
+EDGES = ("rest", "last")
+"""A month's last two days are parts of their own, for the next month to read."""
 _REMEDIES = {
     "corrupt_line": "cannot be split into the header's columns",
     "bad_mmsi": "have no MMSI that is a number",
@@ -186,12 +186,12 @@ def _by_part(day: Indices, kept: Mask) -> list[tuple[str, str, Indices]]:
     days = pd.unique(day[np.diff(day, prepend=0) != 0])
     dates = days.astype("M8[D]")
     months = dates.astype("M8[M]")
-    edge = 1 - (dates == months) + ((dates + 2).astype("M8[M]") != months)
+    edge = (dates + 2).astype("M8[M]") != months
     part_of_day = np.zeros(days.max(initial=0) + 1, np.int16)
-    part_of_day[days] = months.astype(int) * 3 + edge
+    part_of_day[days] = months.astype(int) * 2 + edge
     part = part_of_day.take(day)
     return [
-        (str(np.datetime64(code // 3, "M")), EDGES[code % 3], rows[part == code])
+        (str(np.datetime64(code // 2, "M")), EDGES[code % 2], rows[part == code])
         for code in np.unique(part_of_day[days]).tolist()
     ]
 
