@@ -42,6 +42,8 @@ services:
   # Every run executes here, so this alone has the study and the GPU.
   code:
     <<: *dagster
+    # A run that was killed here is told by its host name, which must outlast the container.
+    hostname: code
     image: marineguard:cuda
     build: {context: .., dockerfile: docker/Dockerfile, target: cuda}
     command: [dagster, code-server, start, -m, marineguard_pipeline.definitions, -h, 0.0.0.0, -p, "4000"]

@@ -13,6 +13,9 @@ spec:
       labels: {app: dagster}
     spec:
       serviceAccountName: marineguard
+      # A command that was killed here is told by its host name and process id.
+      hostname: dagster
+      shareProcessNamespace: true
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000

@@ -33,7 +33,7 @@ class Readers:
     """None for this process's own threads."""
 
     def map(self, read: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """In the order of the items. Workers only read, so they need not see the store."""
+        """In the order of the items. Workers only read; this process writes what they return."""
         batches = (items[at : at + _BATCH] for at in range(0, len(items), _BATCH))
         if not self.client:
             for batch in batches:
@@ -93,7 +93,7 @@ def _check_workers(client: "Client", address: str, paths: list[Path]) -> None:
             if here != there:
                 raise StepError(
                     f"The Dask worker {worker} does not see {path} as this machine does. Mount "
-                    "the study's files at the same path on every worker."
+                    "it at the same path on every worker."
                 )
 
 
