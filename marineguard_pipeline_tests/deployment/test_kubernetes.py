@@ -12,6 +12,8 @@ from dagster._scheduler.scheduler import launch_scheduled_runs
 
 from marineguard_pipeline import api
 from marineguard_pipeline.core.errors import StepError
+from marineguard_pipeline.core.schemas.cables import BASINS
+from marineguard_pipeline.orchestration import gpu_runs
 from marineguard_pipeline.orchestration.gpu_runs import POD_TAG
 from marineguard_pipeline_tests.deployment.cluster import (
     APPS,
@@ -176,27 +178,51 @@ def test_a_mixed_selection_hands_its_training_over(cluster, study):
     assert folder.exists()
 
 
-def test_the_backfill_command_asks_for_gpus_and_reports_what_became_of_them(cluster, study):
-    basins = ["atlantic", "mediterranean"]
-    kept = {basin: study.store / "assets" / "network_by_basin" / basin for basin in basins}
-    for folder in kept.values():
+@pytest.fixture
+def two_untrained(study):
+    """For tests that train neither, and so must put both back."""
+    folders = [study.store / "assets" / "network_by_basin" / basin for basin in BASINS[:2]]
+    for folder in folders:
         folder.rename(study.folder / folder.name)
-    with in_background(cluster, api.backfill, study.file, basins=basins, parallel=2) as command:
-        killed = cluster.next_job()
-        status = {"status": {"failed": 1}}
-        merge = {"Content-Type": "application/merge-patch+json"}
-        cluster.api.patch(
-            f"{JOBS}/{killed.name}/status", json=status, headers=merge
-        ).raise_for_status()
-        cancelled = cluster.next_job(killed)
-        cluster.instance.report_run_canceled(cluster.run_of(cancelled))
-        with pytest.raises(StepError, match=r"(?s)atlantic.*pod stopped.*mediterranean.*cancelled"):
-            command.result()
-    assert [killed.asks_for, cancelled.asks_for] == [GPU, GPU]
-    assert cluster.run_of(killed).is_failure
-    for folder in kept.values():
+    yield list(BASINS[:2])
+    for folder in folders:
         assert not folder.exists()
         (study.folder / folder.name).rename(folder)
+
+
+def test_the_backfill_command_asks_for_gpus_and_says_why_each_failed(cluster, study, two_untrained):
+    with in_background(cluster, api.backfill, study.file, basins=two_untrained) as command:
+        killed = cluster.next_job()
+        cluster.api.patch(
+            f"{JOBS}/{killed.name}/status",
+            json={"status": {"failed": 1}},
+            headers={"Content-Type": "application/merge-patch+json"},
+        ).raise_for_status()
+        unmounted = cluster.next_job(killed)
+        empty = {"name": "MARINEGUARD_STORE", "value": str(study.folder / "empty")}
+        unmounted.container["env"].append(empty)
+        with cluster.start(unmounted) as pod:
+            assert pod.wait(600) == 1
+        first, second = two_untrained
+        with pytest.raises(StepError, match=f"(?s){first}.*pod stopped.*{second}.*not yet built"):
+            command.result()
+    assert [killed.asks_for, unmounted.asks_for] == [GPU, GPU]
+    assert cluster.run_of(killed).is_failure
+
+
+def test_an_interrupt_gives_the_gpu_back(cluster, study, two_untrained, monkeypatch):
+    launched = []
+
+    def press_ctrl_c(*_):
+        launched.extend(cluster.jobs())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(gpu_runs, "_wait_for", press_ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        api.backfill(study.file, basins=two_untrained)
+    assert [job.asks_for for job in launched] == [GPU]
+    # With no controllers here, a deleted Job can stay, marked, to wait for its pods.
+    assert all("deletionTimestamp" in job.accepted["metadata"] for job in cluster.jobs())
 
 
 def test_the_monitor_fails_a_planners_run_only_once_its_pod_is_gone(cluster):
