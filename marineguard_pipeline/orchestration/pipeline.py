@@ -12,6 +12,7 @@ from marineguard_pipeline.orchestration.assets import (
     evaluation,
     hazards,
     models,
+    report,
     results,
     routing,
     severity,
@@ -38,6 +39,7 @@ def steps_of(study: Study, store: Store) -> dict[str, Step]:
         ]
         steps += [*results.steps(study), *changes.steps(study), *routing.steps(study)]
     steps += severity.steps(study)
+    steps += report.steps(study, list(steps))
     named = {step.name: step for step in (*steps, results.manifest_step(steps))}
     parents = {name: [need.asset for need in step.parents] for name, step in named.items()}
     return {name: named[name] for name in TopologicalSorter(parents).static_order()}

@@ -6,17 +6,24 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from marineguard_pipeline.core.geodesy import Polyline
+from marineguard_pipeline.reports import palette
+from marineguard_pipeline.reports.atlas import Atlas, Mark, Overlay
+from marineguard_pipeline.reports.backdrop import MAP_MARGIN, UNCHARTED_SEA, Extent, Seabed
 from marineguard_pipeline.reports.export import PLAIN_SUFFIXES, write_table
-from marineguard_pipeline.reports.page import COLOURS, image, write_page
+from marineguard_pipeline.reports.page import write_page
 from marineguard_pipeline.traffic.incident import Incident
 
-_COLOURED = [colour for colour in COLOURS if colour != "#999999"]
 _LISTED = 50
+_LEG_KM = 20
 
 
-def write_incident(incident: Incident, cables: gpd.GeoSeries, path: Path) -> None:
+def write_incident(
+    incident: Incident, cables: gpd.GeoSeries, path: Path, seabed: Seabed = UNCHARTED_SEA
+) -> None:
+    """`cables` are indexed by their names."""
     suffix = path.suffix.lower()
     if suffix == ".html":
         write_page(
@@ -27,7 +34,7 @@ def write_incident(incident: Incident, cables: gpd.GeoSeries, path: Path) -> Non
             search=incident.search,
             total=len(incident.candidates),
             candidates=incident.candidates.head(_LISTED).replace({np.nan: None}).to_dict("records"),
-            map=_map(incident, cables),
+            atlas=_atlas(incident, cables, seabed),
         )
     else:
         table = incident.candidates if suffix in PLAIN_SUFFIXES else track_lines(incident)
@@ -62,46 +69,57 @@ def _spell_lines(fixes: pd.DataFrame) -> gpd.GeoDataFrame:
         return spells.to_traj_gdf()
 
 
-def _map(incident: Incident, cables: gpd.GeoSeries) -> str:
-    from matplotlib.collections import LineCollection
-    from matplotlib.figure import Figure
-
-    search = incident.search
-    figure = Figure(figsize=(8.8, 6.4), layout="compressed")
-    axes = figure.subplots()
-    reach_km = 1.5 * max(
-        [search.within_km, *incident.candidates["distance_km"].head(len(_COLOURED))]
-    )
-    routes = [np.column_stack([at.real, at.imag]) for at in _drawn(cables, incident)]
-    axes.add_collection(LineCollection(routes, colors="black", linewidths=1.6, label="Cable"))
-    fixes = dict(list(incident.fixes.groupby("rank")))
-    for ship in incident.candidates.head(_LISTED).itertuples():
-        leading = ship.rank <= len(_COLOURED)
-        colour = _COLOURED[ship.rank - 1] if leading else "#c4c9d0"
-        style = {"color": colour, "zorder": 3 + leading}
-        if ship.rank in fixes:
-            track = fixes[ship.rank]
-            at = search.offset_km(track["lon"].to_numpy(), track["lat"].to_numpy())
-            axes.plot(at.real, at.imag, ":", linewidth=1, **style)
-            heard = np.insert(at, np.flatnonzero(np.diff(track["spell"])) + 1, np.nan)
-            axes.plot(heard.real, heard.imag, linewidth=1.5 if leading else 0.8, **style)
-        at = search.offset_km(np.array(ship.lon), np.array(ship.lat))
-        label = f"{ship.rank}. {ship.mmsi}" if leading else None
-        axes.plot(at.real, at.imag, "o", markersize=6 if leading else 3, label=label, **style)
-    axes.plot(0, 0, "x", color="#b00020", markersize=12, mew=2.5, label="Fault", zorder=6)
-    axes.set(xlim=(-reach_km, reach_km), ylim=(-reach_km, reach_km), aspect="equal")
-    axes.set(xlabel="km east of the fault", ylabel="km north of the fault")
-    figure.legend(loc="outside right upper", frameon=False)
-    return image(figure)
+def _atlas(incident: Incident, cables: gpd.GeoSeries, seabed: Seabed) -> Atlas:
+    search, candidates = incident.search, incident.candidates.head(_LISTED)
+    leading = candidates.head(len(palette.COLOURS))
+    reach_km = 1.2 * max([search.within_km, *leading["distance_km"]])
+    view = Extent.around([search.at.lon], [search.at.lat]).widened(0, reach_km)
+    around = view.widened(2 * MAP_MARGIN)
+    legend = [
+        (f"{ship['rank']}. {_called(ship)}", colour)
+        for ship, colour in zip(leading.to_dict("records"), palette.COLOURS, strict=False)
+    ]
+    fault = Mark(shapely.Point(search.at.lon, search.at.lat), palette.INK, "Fault", 7, "named")
+    overlays = [
+        Overlay("Other candidates", _tracks(incident, candidates.iloc[len(leading) :])),
+        Overlay("Cables", _cables_within(cables, around), legend=[("Cable", palette.INK)]),
+        Overlay("Fault", [fault]),
+        Overlay("Best matches", _tracks(incident, leading), legend=legend),
+    ]
+    return Atlas(view, seabed.backdrop(around), overlays=[o for o in overlays if o.marks])
 
 
-def _drawn(cables: gpd.GeoSeries, incident: Incident) -> list[np.ndarray]:
-    """The stretches of cable near the fault, as offsets from it."""
-    stretches = []
-    for line in cables:
+def _called(ship: dict) -> str:
+    return str(ship["mmsi"] if pd.isna(ship["name"]) else ship["name"])
+
+
+def _tracks(incident: Incident, ships: pd.DataFrame) -> list[Mark]:
+    """The best match comes last, to be drawn on top."""
+    marks = []
+    for ship in ships[::-1].to_dict("records"):
+        leading = ship["rank"] <= len(palette.COLOURS)
+        colour = palette.COLOURS[ship["rank"] - 1] if leading else palette.UNKNOWN
+        text = f"{ship['rank']}. {_called(ship)}"
+        fixes = incident.fixes[incident.fixes["rank"] == ship["rank"]]
+        points = fixes[["lon", "lat"]].to_numpy()
+        resumed = np.flatnonzero(np.diff(fixes["spell"])) + 1
+        heard = [spell for spell in np.split(points, resumed) if len(spell) > 1]
+        silent = [points[at - 1 : at + 1] for at in resumed]
+        marks += [
+            Mark(shapely.MultiLineString(heard), colour, text, 2.5 if leading else 1),
+            Mark(shapely.MultiLineString(silent), colour, f"{text}, not heard", 1.5, "dashed"),
+            Mark(shapely.Point(ship["lon"], ship["lat"]), colour, text, 5 if leading else 3),
+        ]
+    return [mark for mark in marks if not mark.shape.is_empty]
+
+
+def _cables_within(cables: gpd.GeoSeries, extent: Extent) -> list[Mark]:
+    marks = []
+    for name, line in cables.items():
         route = Polyline.through(*np.asarray(line.coords)[:, :2].T)
-        lon, lat, _ = route.at(np.union1d(route.kp_km, route.cuts_km(20)))
-        at = incident.search.offset_km(lon, lat)
-        if (near := abs(at) < 2000).any():
-            stretches.append(np.where(near, at, np.nan))
-    return stretches
+        lon, lat, _ = route.at(np.union1d(route.kp_km, route.cuts_km(_LEG_KM)))
+        near = np.flatnonzero(extent.widened(0, _LEG_KM).holds(lon, lat))
+        stretches = np.split(near, np.flatnonzero(np.diff(near) > 1) + 1)
+        if lines := [np.column_stack([lon[at], lat[at]]) for at in stretches if len(at) > 1]:
+            marks.append(Mark(shapely.MultiLineString(lines), palette.INK, str(name)))
+    return marks

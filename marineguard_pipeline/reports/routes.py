@@ -7,11 +7,13 @@ import geopandas as gpd
 import pandas as pd
 
 from marineguard_pipeline.core.errors import InputError
-from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.schemas.routing import RECOMMENDED
+from marineguard_pipeline.reports.atlas import Atlas
 from marineguard_pipeline.reports.export import SUFFIXES, check_output, write_table, write_workbook
-from marineguard_pipeline.reports.page import image, write_page
+from marineguard_pipeline.reports.page import write_page
+from marineguard_pipeline.reports.route_atlas import route_atlas
 from marineguard_pipeline.reports.route_positions import position_list
+from marineguard_pipeline.reports.route_table import distinct_routes
 from marineguard_pipeline.routing.plan import Plan
 
 _LISTED_ROWS = 60
@@ -34,7 +36,7 @@ def write_plan(plan: Plan, path: Path | None, lists: Mapping[str, Path] = {}) ->
     for name, file in lists.items():
         write_table(_positions(plan, name), file, simulated=simulated)
     if path and path.suffix.lower() == ".html":
-        _write_page(plan, path)
+        write_route_page(plan, path)
     elif path and path.suffix.lower() == ".xlsx":
         # `assess` reads the first sheet that has positions.
         names = dict.fromkeys([RECOMMENDED, *plan.scored])
@@ -58,25 +60,26 @@ def _positions(plan: Plan, name: str) -> pd.DataFrame:
     return position_list(plan.scored[name], plan.audit[plan.audit.route == name])
 
 
-def _write_page(plan: Plan, path: Path) -> None:
-    from marineguard_pipeline.reports import route_charts
+def write_route_page(plan: Plan, path: Path) -> tuple[Atlas, dict[str, bytes]]:
+    """Returns the page's map, and its figures as PNG."""
+    from marineguard_pipeline.reports.charts import png_of
+    from marineguard_pipeline.reports.route_charts import front_chart, profile_chart
 
+    study, atlas = plan.sea.study, route_atlas(plan)
+    charts = {"front": front_chart(plan), "profile": profile_chart(plan)}
+    figures = {name: png_of(chart, study.simulated) for name, chart in charts.items()}
     audit = plan.audit[plan.audit.route == RECOMMENDED]
+    breaches_first = audit.sort_values("breach", ascending=False, kind="stable")
     write_page(
         "routes.html",
         path,
         title=f"Routes: {plan.corridor.name}",
-        simulated=plan.sea.study.simulated,
+        simulated=study.simulated,
         plan=plan,
-        settings=plan.sea.study.routing,
-        routes=plan.routes.set_index("route"),
-        distinct=route_charts.distinct_routes(plan),
-        audit=audit.sort_values("breach", ascending=False, kind="stable")[
-            :_LISTED_ROWS
-        ].sort_index(),
+        distinct=distinct_routes(plan.routes),
+        audit=breaches_first[:_LISTED_ROWS].sort_index(),
         findings=len(audit),
-        map=image(route_charts.route_map(plan)),
-        front=image(route_charts.front_chart(plan)),
-        profile=image(route_charts.profile_chart(plan)),
-        figure=figure,
+        atlas=atlas,
+        figures=figures,
     )
+    return atlas, figures

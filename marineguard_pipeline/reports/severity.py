@@ -1,22 +1,19 @@
-"""Severity results as files: a page, a table, or a figure that says what it is not."""
+"""Severity results as files: a table, a page, or a part of the study's report."""
 
-import io
-from base64 import b64encode
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.schemas import severity as declared
 from marineguard_pipeline.core.schemas.table import Table
+from marineguard_pipeline.core.study.severity import SeveritySettings
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.reports.export import PLAIN_SUFFIXES, write_table
 from marineguard_pipeline.reports.page import write_page
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 SUFFIXES = (*PLAIN_SUFFIXES, ".html")
 _CASE = ["flow_type", "velocity_m_s", "density_kg_m3", "diameter_mm", "yield_stress_pa"]
@@ -41,36 +38,38 @@ _SECTIONS: dict[Table, tuple[str, list[str] | None]] = {
         ["scenario", *_CASE[1:4], "unit", *declared.PEAKS, "index", "category", "outside_p5_p95"],
     ),
 }
-_MOST_ROWS, _MOST_RANGES = 1000, 25
+_MOST_ROWS, _MOST_RANGES = 1000, 10
 
 
-def stamped_png(chart: "Figure", simulated: bool) -> bytes:
-    chart.supxlabel("SIMULATED evidence. " * simulated + declared.CAUTION, size=9, color="#55606e")
-    png = io.BytesIO()
-    chart.savefig(png, format="png", dpi=100)
-    return png.getvalue()
+@dataclass(frozen=True)
+class SeverityPart:
+    method: str
+    assumed: SeveritySettings | None
+    """The flows that are assumed on the cables, where there are cables."""
+    sections: list[dict[str, Any]]
+    caution: str = declared.CAUTION
 
 
 def write_scenarios(table: pd.DataFrame, path: Path, study: Study) -> None:
     if path.suffix.lower() == ".html":
-        write_severity_page(path, study, {declared.SCENARIOS: table}, {})
+        write_page(
+            "severity.html",
+            path,
+            title=f"Landslide load severity: {study.name}",
+            simulated=study.simulated,
+            severity=severity_part(study, {declared.SCENARIOS: table}, {}),
+        )
     else:
         write_table(table, path, simulated=study.simulated)
 
 
-def write_severity_page(
-    path: Path, study: Study, tables: Mapping[Table, pd.DataFrame], figures: Mapping[Table, Path]
-) -> None:
-    ranged = study.severity and declared.KP_RANGES in tables
-    write_page(
-        "severity.html",
-        path,
-        title=f"Landslide load severity: {study.name}",
-        simulated=study.simulated,
-        method=tables[declared.SCENARIOS].note.iloc[0].removesuffix(declared.CAUTION),
-        caution=declared.CAUTION,
-        assumed=study.severity if ranged else None,
-        sections=[
+def severity_part(
+    study: Study, tables: Mapping[Table, pd.DataFrame], figures: Mapping[Table, bytes]
+) -> SeverityPart:
+    return SeverityPart(
+        tables[declared.SCENARIOS].note.iloc[0].removesuffix(declared.CAUTION),
+        study.severity if declared.KP_RANGES in tables else None,
+        [
             _section(table, tables[table], figures.get(table))
             for table in _SECTIONS
             if table in tables and (len(tables[table]) or table == declared.KP_RANGES)
@@ -78,7 +77,7 @@ def write_severity_page(
     )
 
 
-def _section(table: Table, rows: pd.DataFrame, png: Path | None) -> dict[str, Any]:
+def _section(table: Table, rows: pd.DataFrame, png: bytes | None) -> dict[str, Any]:
     title, columns = _SECTIONS[table]
     if table == declared.CANDIDATES:
         rows = rows[rows.selected].drop(columns="selected")
@@ -89,7 +88,7 @@ def _section(table: Table, rows: pd.DataFrame, png: Path | None) -> dict[str, An
     return {
         "title": title + (f": the first {most:,} of {len(rows):,}" if len(rows) > most else ""),
         "description": table.description if len(rows) else "No runout path reaches a cable.",
-        "image": png and f"data:image/png;base64,{b64encode(png.read_bytes()).decode()}",
+        "image": png,
         "columns": [(name, name in shown.select_dtypes("number")) for name in shown],
         "rows": [
             {name: _cell(name, value) for name, value in row.items()}

@@ -1,16 +1,18 @@
 """A figure for the default method, and one for each of the paper's cases."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from marineguard_pipeline.core.arrays import Array
+from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.schemas.severity import CATEGORIES, PEAKS
-from marineguard_pipeline.reports.page import COLOURS
+from marineguard_pipeline.reports.charts import new_chart
+from marineguard_pipeline.reports.palette import COLOURS, MUTED, RULE, WATER
 
-_GREY = "#777777"
 _SCORES = {"accuracy": "accuracy", "macro_f1": "macro F1", "severe_recall": "High/Extreme recall"}
 _MAPS = {
     "diameter_mm": ("peak_drag", "Diameter (mm)"),
@@ -22,14 +24,14 @@ _MAPS = {
 def held_out(predictions: pd.DataFrame) -> Figure:
     peaks = predictions.target.unique()
     title = "Default method on held-out sources; dashes: a factor of two"
-    chart, panels = _chart(title, len(peaks), 4.6)
+    chart, panels = new_chart(title, len(peaks), 4.6)
     for axes, peak in zip(panels, peaks, strict=True):
         _agreement(axes, predictions[predictions.target == peak], "N/m", _words(peak))
     return chart
 
 
 def targets(loads: pd.DataFrame, unit: str) -> Figure:
-    chart, (axes,) = _chart("C1. The size of each reported load", 1)
+    chart, (axes,) = new_chart("C1. The size of each reported load", 1)
     sizes = {name: np.log10(own[own.abs() > 0].abs()) for name, own in loads.items()}
     sizes = {name: own for name, own in sizes.items() if own.nunique() > 1}
     axes.violinplot(list(sizes.values()), showextrema=False)
@@ -42,40 +44,59 @@ def targets(loads: pd.DataFrame, unit: str) -> Figure:
 
 
 def selected(candidates: pd.DataFrame, predictions: pd.DataFrame) -> Figure:
-    chosen = candidates[candidates.selected].to_dict("records")
+    chosen = candidates[candidates.selected]
     title = "C2. Selected models on held-out sources; dashes: a factor of two"
-    chart, panels = _chart(title, len(chosen), 4.3, 13)
-    for axes, row in zip(panels, chosen, strict=True):
-        name = (
-            f"{_words(row['target'])}\n{row['model']}, {row['transform']}"
-            f"{'' if row['passed'] else ' (fails filter)'}\n"
-            f"Spearman {row['spearman']:.2f}, {row['factor_of_two']:.0%} within 2×"
-        )
+    chart, (*panels, scores) = new_chart(title, len(chosen) + 1, 4, 3.3 * (len(chosen) + 1))
+    for axes, row in zip(panels, chosen.to_dict("records"), strict=True):
+        name = f"{_words(row['target'])}\n{row['model']}, {row['transform']}"
+        name += "" if row["passed"] else " (fails filter)"
         _agreement(axes, predictions[predictions.target == row["target"]], row["unit"], name)
+    names = {
+        "spearman": "Spearman",
+        "factor_of_two": "within 2×",
+        "mae": f"MAE ({chosen.unit.iloc[0]})",
+    }
+    table = chosen.set_index("target")[list(names)].rename(columns=names, index=_words)
+    # The columns have different scales, so each is shaded against its own largest.
+    _cells(
+        scores,
+        table.rename(index=lambda name: name.replace(" ", "\n")),
+        figure,
+        table.abs().max().to_numpy(),
+    )
     return chart
 
 
 def indices(table: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
-    chart, panels = _chart("C3. The index out of fold; lines: the categories' thresholds", 2, 4.6)
+    title = "C3. The index out of fold; lines: the categories' thresholds"
+    chart, (*panels, spread, counts) = new_chart(title, 4, 4, 14)
     for axes, definition in zip(panels, ("peak-mean", "peak-max"), strict=True):
         own = table[table.definition == definition]
         for threshold in thresholds:
-            axes.axhline(threshold, color="#cccccc", lw=0.8)
-            axes.axvline(threshold, color="#cccccc", lw=0.8)
+            axes.axhline(threshold, color=RULE, lw=0.8)
+            axes.axvline(threshold, color=RULE, lw=0.8)
         axes.plot(own.observed, own.predicted, ".", color=COLOURS[0], alpha=0.6)
-        axes.set(title=definition, xlabel="Observed", ylabel="Predicted", aspect=1)
-        axes.set(xlim=(0, 1.02), ylim=(0, 1.02))
+        axes.set(title=definition, xlabel="Observed (0 to 1)", ylabel="Predicted (0 to 1)")
+        axes.set(xlim=(0, 1.02), ylim=(0, 1.02), aspect=1)
+    own, sides = table[table.definition == "peak-mean"], ("observed", "predicted")
+    for side, colour in zip(sides, COLOURS, strict=False):
+        spread.hist(own[side], 20, range=(0, 1), histtype="step", color=colour, lw=1.5)
+    spread.set(xlabel="Peak-mean index (0 to 1)", ylabel="Records")
+    tally = pd.DataFrame({side: own[f"{side}_category"].value_counts() for side in sides})
+    _bars(counts, tally.reindex(CATEGORIES).fillna(0))
+    counts.set_xlabel("Records")
     return chart
 
 
 def categories(table: pd.DataFrame, weightings: pd.DataFrame, bootstrap: pd.DataFrame) -> Figure:
-    chart, (counts, weights, ends) = _chart("C4. Categories by the peak-mean index", 3, 4.6, 14)
+    chart, (counts, weights, ends) = new_chart("C4. Categories by the peak-mean index", 3, 4.6, 14)
     own = table[table.definition == "peak-mean"]
     confusion = pd.crosstab(own.observed_category, own.predicted_category)
-    _cells(counts, confusion.reindex(index=CATEGORIES, columns=CATEGORIES, fill_value=0), "{:.0f}")
+    confusion = confusion.reindex(index=CATEGORIES, columns=CATEGORIES, fill_value=0)
+    _cells(counts, confusion, "{:.0f}".format, confusion.to_numpy().max())
     counts.set(title="Records", xlabel="Predicted", ylabel="Observed")
     named = weightings.drag_weight.astype(str) + " | " + weightings.thresholds
-    _cells(weights, weightings.set_index(named)[list(_SCORES)].rename(columns=_SCORES), top=1)
+    _cells(weights, weightings.set_index(named)[list(_SCORES)].rename(columns=_SCORES))
     weights.set_title("Drag weight | thresholds")
     names = bootstrap.metric.map(_words) + np.where(bootstrap.ci_low.isna(), "\n(no interval)", "")
     ends.plot(bootstrap.value, names, "o", color=COLOURS[0])
@@ -86,7 +107,7 @@ def categories(table: pd.DataFrame, weightings: pd.DataFrame, bootstrap: pd.Data
 
 
 def gaps(table: pd.DataFrame) -> Figure:
-    chart, (axes,) = _chart("C5. Category scores under each treatment of missing predictors", 1)
+    chart, (axes,) = new_chart("C5. Category scores under each treatment of missing predictors", 1)
     named = [
         f"{r.setting}\n{r.predictors} predictors, {r.records} pairs" for r in table.itertuples()
     ]
@@ -96,7 +117,7 @@ def gaps(table: pd.DataFrame) -> Figure:
 
 
 def splits(table: pd.DataFrame) -> Figure:
-    chart, panels = _chart("C6. The same models under grouped and random folds", 2)
+    chart, panels = new_chart("C6. The same models under grouped and random folds", 2)
     names = {"spearman": "Spearman correlation", "factor_of_two": "Share within a factor of two"}
     for axes, (score, name) in zip(panels, names.items(), strict=True):
         _bars(axes, _wide(table, "target", "split", score))
@@ -105,8 +126,10 @@ def splits(table: pd.DataFrame) -> Figure:
 
 
 def groups(ablation: pd.DataFrame, importances: pd.DataFrame) -> Figure:
-    chart, (scores, shares) = _chart("C7. Groups of predictors: association, not cause", 2, 4.4, 12)
-    _cells(scores, _wide(ablation, "group", "target", "spearman"), top=1)
+    chart, (scores, shares) = new_chart(
+        "C7. Groups of predictors: association, not cause", 2, 4.4, 12
+    )
+    _cells(scores, _wide(ablation, "group", "target", "spearman"))
     scores.set_title("Pooled Spearman correlation from each group alone")
     _bars(shares, _wide(importances, "group", "target", "importance"))
     shares.set_xlabel("Share of importance")
@@ -115,7 +138,7 @@ def groups(ablation: pd.DataFrame, importances: pd.DataFrame) -> Figure:
 
 def responses(table: pd.DataFrame) -> Figure:
     swept = list(table.against.unique())
-    chart, panels = _chart("C8. Slices with all else at its median", len(swept), 4, 13)
+    chart, panels = new_chart("C8. Slices with all else at its median", len(swept), 4, 13)
     for axes, against in zip(panels, swept, strict=True):
         shown, label = _MAPS[against]
         grid = table[table.against == against].pivot_table(shown, "value", "velocity_m_s")
@@ -135,26 +158,18 @@ def responses(table: pd.DataFrame) -> Figure:
 
 
 def scenarios(table: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
-    chart, (loads, index) = _chart("C9. Quantile scenarios by the paper's method", 2, 4.4, 11)
+    chart, (loads, index) = new_chart("C9. Quantile scenarios by the paper's method", 2, 4.4, 11)
     for peak, colour, marker in zip(PEAKS, COLOURS, "os", strict=False):
         loads.plot(table[peak], table.scenario, marker, color=colour, label=_words(peak))
     loads.set(xscale="log", xlabel=f"Load ({table.unit.iloc[0]})", ylim=(len(table) - 0.5, -0.5))
-    loads.grid(axis="y", color="#e5e5e5")
+    loads.grid(axis="y", color=RULE)
     loads.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
-    bars = index.barh(range(len(table)), table["index"], color="#a8cfe8")
+    bars = index.barh(range(len(table)), table["index"], color=WATER)
     index.bar_label(bars, table.category, label_type="center")
     for threshold in thresholds:
-        index.axvline(threshold, color=_GREY, lw=0.8, ls=":")
+        index.axvline(threshold, color=MUTED, lw=0.8, ls=":")
     index.set(xlabel="Peak-mean index", xlim=(0, 1), ylim=loads.get_ylim(), yticks=[])
     return chart
-
-
-def _chart(
-    title: str, panels: int, height: float = 4, width: float = 9
-) -> tuple[Figure, list[Axes]]:
-    chart = Figure(figsize=(width, height), layout="constrained")
-    chart.suptitle(title)
-    return chart, list(chart.subplots(1, panels, squeeze=False)[0])
 
 
 def _words(name: object) -> str:
@@ -172,7 +187,7 @@ def _agreement(axes: Axes, predictions: pd.DataFrame, unit: str, title: str) -> 
     ends = np.array([sizes[sizes > 0].min(axis=None) / 2, sizes.max(axis=None) * 2])
     axes.loglog(sizes.observed, sizes.predicted, ".", color=COLOURS[0], ms=4, alpha=0.6)
     for factor, style in ((1, "-"), (2, "--"), (0.5, "--")):
-        axes.plot(ends, factor * ends, style, color=_GREY, lw=0.7)
+        axes.plot(ends, factor * ends, style, color=MUTED, lw=0.7)
     size = ", absolute" * bool((predictions[["observed", "predicted"]] < 0).any(axis=None))
     axes.set(xlabel=f"Observed ({unit}{size})", ylabel=f"Predicted ({unit}{size})")
     axes.set(xlim=ends, ylim=ends, aspect=1)
@@ -190,13 +205,16 @@ def _bars(axes: Axes, table: pd.DataFrame) -> None:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=table.shape[1], frameon=False)
 
 
-def _cells(axes: Axes, table: pd.DataFrame, form: str = "{:.2f}", top: float = 0) -> None:
+def _cells(
+    axes: Axes,
+    table: pd.DataFrame,
+    form: Callable[[float], str] = "{:.2f}".format,
+    top: float | Array = 1,
+) -> None:
     values = table.to_numpy(float)
     # The darkest blue would hide black figures.
-    axes.imshow(values, cmap="Blues", vmin=0, vmax=1.7 * (top or values.max()), aspect="auto")
+    axes.imshow(values / top, cmap="Blues", vmin=0, vmax=1.7, aspect="auto")
     for (row, column), value in np.ndenumerate(values):
-        axes.text(
-            column, row, "" if np.isnan(value) else form.format(value), ha="center", va="center"
-        )
+        axes.text(column, row, "" if np.isnan(value) else form(value), ha="center", va="center")
     axes.set_xticks(range(table.shape[1]), [name.replace(" ", "\n") for name in table.columns])
     axes.set_yticks(range(len(table)), table.index)

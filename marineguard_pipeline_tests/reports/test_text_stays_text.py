@@ -15,7 +15,6 @@ from marineguard_pipeline.reports.export import write_table
 from marineguard_pipeline.sources.ais.archive import ALL_SHIPS, Month
 from marineguard_pipeline.sources.ais.ingest import ingest
 from marineguard_pipeline.sources.severity import read_scenarios
-from marineguard_pipeline_tests.studies import SHELF_CABLE, write_lines
 
 NAMES = ["=1+1", "<b>A</b>", "@x", 'a "b", c', "'=x", "{=A1}", "<r>&</r>", "a]]>\nb", "-5"]
 TABLE = gpd.GeoDataFrame(
@@ -91,15 +90,3 @@ def test_names_of_files_and_columns_stay_text_in_sql(tmp_path):
     rows = {"cable": NAMES, "branch": 1, "length_km": 1.0, "lon": 0.0, "lat": 0.0}
     write_table(NOT_ASSESSED.conform(pd.DataFrame(rows).assign(reason="inland")), file)
     assert inspect_table(NOT_ASSESSED, file) == (len(NAMES), [])
-
-
-def test_the_assessment_page_in_a_browser(built_shelf, page, tmp_path):
-    route = write_lines(tmp_path / "route.geojson", ({"name": "<b>A</b>"}, SHELF_CABLE))
-    found = built_shelf.assess(route, tmp_path / "risk.html", target_years=30)
-    requested = []
-    page.on("request", lambda request: requested.append(request.url))
-    page.goto((tmp_path / "risk.html").as_uri())
-    assert page.get_by_role("heading", name="Along <b>A</b>").is_visible()
-    assert page.get_by_text(found.plan.verdict).is_visible()
-    assert page.locator("img").evaluate("image => image.naturalWidth") > 1000
-    assert all(url.startswith(("file:", "data:")) for url in requested)

@@ -84,8 +84,14 @@ def test_map_files_hold_each_route_under_its_name(planned, suffix):
 def test_the_page_shows_the_map_and_keeps_names_as_text(planned, page):
     page.goto((planned.store / "results/routes/b_a_b/routes.html").as_uri())
     assert page.inner_text("h1") == "Routes: <b>A</b>"
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
     assert "=1+1" in page.inner_text("table >> nth=1")
+    page.wait_for_selector("body[data-ready]")
+    assert "recommended" in page.inner_text("#strip h3").lower()
+    page.goto((planned.store / "results/report.html").as_uri())
+    assert page.get_by_role("heading", name="<b>A</b>").is_visible()
+    figures = {path.name for path in planned.store.glob("results/routes/b_a_b/*.png")}
+    assert figures == {"map.png", "front.png", "profile.png"}
 
 
 def test_a_changed_corridor_rebuilds_alone_and_a_removed_one_is_withdrawn(planned, tmp_path):

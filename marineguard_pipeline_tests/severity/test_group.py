@@ -44,7 +44,7 @@ def test_the_whole_group_builds_and_every_output_carries_its_labels(folder, few_
     upper = tables["c9_scenarios"].iloc[-1]
     assert "velocity_m_s" in upper.outside_p5_p95
     assert pd.isna(upper.outside_min_max)
-    page = (results / "report.html").read_text()
+    page = (results.parent / "report.html").read_text()
     assert CAUTION in page
     assert "Simulated data" in page
     assert api.run("severity.toml").built == []
@@ -96,7 +96,7 @@ def test_evidence_without_lift_gives_drag_and_says_why_there_is_no_index(
     pd.testing.assert_frame_equal(found.filter(like="drag"), whole.filter(like="drag"))
     assert found[["lift_n_per_m", "lift_rank", "index", "category"]].isna().all(axis=None)
     assert found.escalate.notna().all()
-    assert "no lift, index or category" in (results / "report.html").read_text()
+    assert "no lift, index or category" in (results.parent / "report.html").read_text()
     assert pd.read_csv(results / "c9_scenarios.csv").empty
     shown = CliRunner().invoke(app, ["severity", "severity.toml", "cases.csv"])
     assert "Fewer than 5 sources give peak lift" in " ".join(shown.output.split())
@@ -125,11 +125,11 @@ def test_the_join_lists_ranges_where_the_fault_pipeline_has_runout(folder):
         "simulated = true\nsegments.spacing_km = 25\nsources.cables.path = 'cable-geo.json'\n"
         "sources.bathymetry.path = 'bathymetry.nc'\n[severity]\ntelecom_diameter_mm = 150\n"
     )
-    results = api.run(world / "join.toml", select="severity").results / "severity"
+    results = api.run(world / "join.toml").results / "severity"
     ranges, loads = (pd.read_csv(results / f"{n}.csv") for n in ("kp_ranges", "segment_loads"))
     reached_km = loads.drop_duplicates("segment_id").length_km.sum()
     assert 0 < reached_km < 400 * 25
     assert (ranges.to_kp_km - ranges.from_kp_km).sum() == pytest.approx(reached_km, abs=0.5)
     assert ranges.drag_n_per_m.max() == pytest.approx(3594, abs=2)
     assert ranges.note.str.contains(CAUTION).all()
-    assert "debris flow at 5 m/s, 1500 kg/m³" in (results / "report.html").read_text()
+    assert "debris flow at 5 m/s, 1500 kg/m³" in (results.parent / "report.html").read_text()

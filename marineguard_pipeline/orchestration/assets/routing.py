@@ -10,6 +10,7 @@ from marineguard_pipeline.core.schemas.routing import CHOKEPOINTS, ROUTE_AUDIT, 
 from marineguard_pipeline.core.study.routing import Corridor
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets.hazards import surroundings_needs
+from marineguard_pipeline.orchestration.pictures import page_files, publish_png
 from marineguard_pipeline.orchestration.step import Metadata, Need, Step, Work
 from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
 
@@ -52,10 +53,10 @@ def steps(study: Study) -> list[Step]:
                 *(["graph"] if study.follows_paper and study.sources.faults else []),
             ),
             settings=_SETTINGS,
-            values=glue | {f"corridor.{key}": value for key, value in corridor},
+            values=glue | page_files() | {f"corridor.{key}": value for key, value in corridor},
             tables=tables,
         )
-        for slug, corridor in _by_slug(study).items()
+        for slug, corridor in by_slug(study).items()
     ]
     names = tuple(step.name for step in corridors)
     routes = Step(
@@ -72,7 +73,7 @@ def steps(study: Study) -> list[Step]:
     return [chokepoints, *corridors, *([routes] if corridors else [])]
 
 
-def _by_slug(study: Study) -> dict[str, Corridor]:
+def by_slug(study: Study) -> dict[str, Corridor]:
     """Names fit for an asset and a folder."""
     for name, count in Counter(corridor.name for corridor in study.corridors).items():
         if count > 1:
@@ -86,20 +87,22 @@ def _by_slug(study: Study) -> dict[str, Corridor]:
 
 def _corridor(corridor: Corridor, slug: str, work: Work) -> Metadata:
     from marineguard_pipeline.orchestration.route_query import plan
-    from marineguard_pipeline.reports.route_charts import route_map
-    from marineguard_pipeline.reports.routes import write_plan
+    from marineguard_pipeline.reports.charts import png_of
+    from marineguard_pipeline.reports.map_figures import route_map
+    from marineguard_pipeline.reports.routes import write_plan, write_route_page
 
     found, folder = plan(work, corridor), work.results / "routes" / slug
     found.routes.to_parquet(ROUTES.path(work.out), index=False)
     ROUTE_AUDIT.write(found.audit, work.out)
     if found.screening is not None:
         SCREENING.write(found.screening, work.out)
-    write_plan(found, folder / "routes.html")
     write_plan(
         found, folder / "routes.xlsx", {name: folder / f"{name}.csv" for name in found.scored}
     )
-    route_map(found).savefig(work.out / "map.png", dpi=70)
-    return {"routes": found.routes[_SUMMARY].round(4), "map": work.out / "map.png"}
+    atlas, figures = write_route_page(found, folder / "routes.html")
+    figures["map"] = png_of(route_map(atlas, corridor.name), work.study.simulated)
+    shown = {name: publish_png(work, f"routes/{slug}", name, png) for name, png in figures.items()}
+    return {"routes": found.routes[_SUMMARY].round(4), **shown}
 
 
 def _routes(corridors: tuple[str, ...], work: Work) -> Metadata:
@@ -141,6 +144,7 @@ def _chokepoints(work: Work) -> Metadata:
     )
     live, prior = in_service(work, network.branches), work.read(PRIOR, "prior")
     found = find_chokepoints(network, live, prior, landings, study.routing)
+    CHOKEPOINTS.write(found, work.out)
     found = gpd.GeoDataFrame(found, geometry=gpd.points_from_xy(found.lon, found.lat), crs=4326)
     for suffix in ("csv", "gpkg"):
         write_table(found, work.results / f"chokepoints.{suffix}", simulated=study.simulated)

@@ -1,6 +1,5 @@
 """Landslide load severity: the evidence, the model, scenarios, and the join to the cables."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from marineguard_pipeline.core.schemas.features import STATION_FEATURES
@@ -16,7 +15,6 @@ from marineguard_pipeline.core.study.severity import SeveritySettings
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import severity_cases
 from marineguard_pipeline.orchestration.assets.severity_publishing import (
-    FOLDER,
     GROUP,
     WARNINGS,
     publish,
@@ -69,16 +67,7 @@ def steps(study: Study) -> list[Step]:
         wanted = study.severity.paper_cases
         if wanted or (wanted is None and (study.follows_paper or not study.fault_sources)):
             shown += severity_cases.steps()
-    report = Step(
-        "severity_report",
-        GROUP,
-        "The group's figures and tables on one page: results/severity/report.html.",
-        partial(_report, shown),
-        package="reports",
-        needs=tuple(step.name for step in shown),
-        settings=("name", *_APPRAISING),
-    )
-    return [*shown, report]
+    return shown
 
 
 def settings_of(study: Study) -> SeveritySettings:
@@ -173,15 +162,3 @@ def _crossings(work: Work) -> Metadata:
         "table": ranges[["cable", "from_kp_km", "to_kp_km", *_BRIEF]].head(10),
         "km_reached": reached.length_km.sum(),
     }
-
-
-def _report(shown: list[Step], work: Work) -> Metadata:
-    from marineguard_pipeline.reports.severity import write_severity_page
-
-    tables = {table: work.read(table, step.name) for step in shown for table in step.tables}
-    figures = {
-        step.tables[0]: path for step in shown for path in work.folder(step.name).glob("*.png")
-    }
-    path = work.results / FOLDER / "report.html"
-    write_severity_page(path, work.study, tables, figures)
-    return {"figures": len(figures)}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from marineguard_pipeline.core.schemas.severity import CAUTION
 from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.store import read_json, write_json
+from marineguard_pipeline.orchestration.pictures import publish_png
 from marineguard_pipeline.orchestration.step import Check, Metadata, Work
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ def publish(
     warnings: Sequence[str] = (),
 ) -> Metadata:
     """The figure takes the first table's name."""
+    from marineguard_pipeline.reports.charts import png_of
     from marineguard_pipeline.reports.export import write_table
-    from marineguard_pipeline.reports.severity import stamped_png
 
     results, simulated = work.results / FOLDER, work.study.simulated
     for table, rows in tables.items():
@@ -42,8 +43,6 @@ def publish(
     first = next(iter(tables))
     metadata: Metadata = {"table": first.conform(tables[first].head(_SHOWN_ROWS)).round(3)}
     if figure:
-        png = stamped_png(figure, simulated)
-        for folder in (work.out, results):
-            (folder / f"{first.name}.png").write_bytes(png)
-        metadata["figure"] = work.out / f"{first.name}.png"
+        png = png_of(figure, simulated, CAUTION)
+        metadata["figure"] = publish_png(work, FOLDER, first.name, png)
     return metadata | {"caution": CAUTION}
