@@ -19,6 +19,7 @@ from marineguard_pipeline.core.store import Store, read_json
 from marineguard_pipeline.core.study.keys import files_of
 from marineguard_pipeline.core.study.load import load_study
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.pictures import seabed_of
 from marineguard_pipeline.orchestration.pipeline import open_ledger
 from marineguard_pipeline.orchestration.planner import Built, Watcher, build_stale
 from marineguard_pipeline.orchestration.staleness import AssetStatus
@@ -185,7 +186,7 @@ def assess(
     ledger = open_ledger(loaded, located)
     assessment = assess_route(ledger, inputs[0], layer, kind, inputs[1:], spacing_km, target_years)
     if output:
-        write_assessment(assessment, Path(output))
+        write_assessment(assessment, Path(output), seabed_of(ledger.reader))
     return assessment
 
 
@@ -216,10 +217,12 @@ def incident(
     loaded, located = _open_to_write(study, store, [output])
     if not loaded.sources.ais:
         raise InputError(f"{study} has no [sources.ais]. Add the AIS files for that time.")
-    build_stale(open_ledger(loaded, located), ["ais_files", "cables"], Watcher())
+    ledger = open_ledger(loaded, located)
+    build_stale(ledger, ["ais_files", "cables"], Watcher())
     found = investigate(located.folder("ais_files"), search, loaded.traffic, loaded.simulated)
     if output:
-        write_incident(found, BRANCHES.read(located.folder("cables")).geometry, Path(output))
+        cables = BRANCHES.read(located.folder("cables")).set_index("cable").geometry
+        write_incident(found, cables, Path(output), seabed_of(ledger.reader))
     return found
 
 

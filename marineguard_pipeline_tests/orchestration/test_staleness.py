@@ -30,9 +30,11 @@ def test_a_setting_rebuilds_what_depends_on_it(world):
     assert not_fresh(world) == {
         "register": "risk.design_life_years changed from 25 to 40.0",
         "changes": "waits for register",
+        "risk_map": "waits for register",
+        "report": "waits for register",
         "manifest": "waits for register",
     }
-    assert world.run() == {"register", "changes", "manifest"}
+    assert world.run() == {"register", "changes", "report", "manifest"}
 
 
 def test_a_network_setting_leaves_the_baselines_and_the_features(world):
@@ -55,6 +57,8 @@ def test_a_new_spacing_reads_no_raster_again(shelf):
         "register",
         "changes",
         "chokepoints",
+        "risk_map",
+        "report",
         "manifest",
     }
     after = shelf.result("risk.csv").faults_per_year
@@ -106,7 +110,7 @@ def test_results_that_the_study_no_longer_makes_are_withdrawn(world):
     text = world.file.read_text()
     world.edit(text[text.index("[sources.faults]") : text.index("[sources.bathymetry]")], "")
     (world.store / "results" / "my notes.txt").touch()
-    assert world.run() == {"risk_model", "register", "changes", "manifest"}
+    assert world.run() == {"risk_model", "register", "changes", "risk_map", "report", "manifest"}
     left = {path.name for path in (world.store / "results").iterdir()}
     assert "my notes.txt" in left
     assert not left & {"metrics.csv", "predictions.parquet", "fault_matches.csv"}
