@@ -103,3 +103,14 @@ def test_an_outage_fails_the_step_and_a_wrong_address_is_bad_input(shelf, noaa, 
     for folder in (shelf.store, cache_folder()):
         for file in folder.rglob("*"):
             assert not file.is_file() or SECRET.encode() not in file.read_bytes(), file
+
+
+def test_a_backfill_downloads_only_its_months_beside_the_studys_own_files(shelf, noaa):
+    add_ais(shelf, noaa.url, "2024-01..2024-03")
+    shelf.add('path = "own.csv"')
+    crossings("2024-03-05").to_csv(shelf.folder / "own.csv", index=False)
+    noaa.publish("2024-01"), noaa.publish("2024-02")
+    api.backfill(shelf.file, months="2024-02", parallel=1, store=shelf.store)
+    assert all("2024_02" in request.path for request in noaa.requests)
+    rows = [rows_in(shelf.store / "assets/ais_files", f"2024-0{month}") for month in (1, 2, 3)]
+    assert rows == [0, 60 * 29, 60]
