@@ -110,7 +110,7 @@ def _visible_sheets(path: Path) -> dict[str, list[list[Any]]]:
         with CalamineWorkbook.from_path(path) as book:
             for about in book.sheets_metadata:
                 if about.visible == SheetVisibleEnum.Visible:
-                    sheet = book.get_sheet_by_name(about.name)
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
                     cells += (sheet.total_height + 1) * (sheet.total_width + 1)
                     limits.CELLS.check(cells, path)
                     sheets[about.name] = sheet.to_python(False, preserve_errors=True)

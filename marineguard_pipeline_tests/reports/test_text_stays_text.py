@@ -1,3 +1,4 @@
+import io
 from functools import partial
 
 import geopandas as gpd
@@ -60,6 +61,25 @@ def test_the_other_kinds_of_cell(tmp_path):
         back = read(tmp_path / name, parse_dates=["time"]).astype(table.dtypes)
         pd.testing.assert_frame_equal(back, table)
     assert pd.read_csv(tmp_path / "t.csv").burial_m.dtype == float
+
+
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=4))
+def test_csv_holds_what_pandas_would_write_however_the_rows_were_joined(tmp_path_factory, cuts):
+    whole = pd.DataFrame(
+        {
+            "text": ["a", None, 'b,"c"\n', "é"],
+            "blank": pd.Series([None] * 4, dtype="str"),
+            "single": pd.Series([2, 0.1, None, 1e-9], dtype="float32"),
+            "double": [1e20, float("inf"), -3, None],
+            "flag": pd.array([True, None, False, True], "boolean"),
+        }
+    )
+    table = pd.concat([whole[first:last] for first, last in cuts])
+    write_table(table, path := tmp_path_factory.getbasetemp() / "joined.csv")
+    assert b"\0" not in path.read_bytes()
+    pd.testing.assert_frame_equal(
+        pd.read_csv(path), pd.read_csv(io.StringIO(table.to_csv(index=False))), check_dtype=False
+    )
 
 
 awkward = st.text("=+-@'\",;<>&{}é\n 1", max_size=6).map(lambda text: f"{text}z".strip())
