@@ -14,7 +14,6 @@ from typing import Any, Literal
 import marineguard_pipeline
 from marineguard_pipeline.core.store import Inputs, Receipt, is_result
 from marineguard_pipeline.core.study.keys import settings_under
-from marineguard_pipeline.core.study.months import month_after, month_before
 from marineguard_pipeline.core.study.section import Address
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.step import MODEL, Need, Reader, Step
@@ -84,7 +83,7 @@ class Ledger:
     def parents(self, step: Step, partition: str | None) -> dict[str, str]:
         """The version of what a step reads of each parent, or "missing"."""
         return {
-            label(need.asset, key): self._version(step, partition, need, receipt)
+            label(need.asset, key): self._version(partition, need, receipt)
             for need in step.parents
             for key in self._keys_read(step, partition, need)
             if (receipt := self.reader.store.receipt(need.asset, key)) or not need.partial
@@ -169,15 +168,12 @@ class Ledger:
         return settings, files
 
     @staticmethod
-    def _version(step: Step, partition: str | None, need: Need, receipt: Receipt | None) -> str:
+    def _version(partition: str | None, need: Need, receipt: Receipt | None) -> str:
         if not receipt:
             return "missing"
         if need.every_build:
             return receipt.built_at
-        names = {"partition": partition}
-        if partition and step.partitions and step.partitions.kind == "month":
-            names |= {"before": month_before(partition), "after": month_after(partition)}
-        read = tuple(start.format(**names) for start in need.only)
+        read = tuple(start.format(partition=partition) for start in need.only)
         # What a parent publishes is for people; steps read its own folder.
         return sha256_of(
             {

@@ -81,8 +81,7 @@ class Need:
 
     asset: str
     only: tuple[str, ...] = ("",)
-    """The beginnings of the names of the files that are read. `{partition}` is the step's own
-    partition, and `{before}` and `{after}` are the months around it."""
+    """The beginnings of the names of the files that are read. `{partition}` is the step's own."""
     every_build: bool = False
     """Whether it counts as a change when the asset is built again with the same content."""
     partial: bool = False
