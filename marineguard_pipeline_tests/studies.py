@@ -151,6 +151,8 @@ def readable_results(folder):
         name = path.relative_to(folder).as_posix()
         if path.suffix in read:
             found[name] = read[path.suffix](path).drop(columns=timed, errors="ignore")
+            if path.name == "table_2_ais_audit.csv":
+                found[name] = found[name][~found[name].item.str.endswith((", MB", ", s"))]
         elif path.suffix == ".json":
             found[name] = sorted(json.loads(path.read_text()))
         else:

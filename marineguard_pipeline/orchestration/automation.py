@@ -11,7 +11,7 @@ from marineguard_pipeline.core.study.keys import files_of
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.instance import fail_killed_runs
 from marineguard_pipeline.orchestration.staleness import Ledger
-from marineguard_pipeline.sources.files import sha256_of
+from marineguard_pipeline.sources.files import parts_of, sha256_of
 
 _LAST_ASSET = "manifest"
 _UNBUILT = "The study has never been built. Launch build_stale once; later builds then start here."
@@ -119,5 +119,5 @@ def _busy(instance: dg.DagsterInstance, job: dg.JobDefinition) -> str | None:
 def _stamps(study: Study) -> dict[str, tuple[int, float]]:
     """Sizes and times alone: hashing a month of AIS would outlast a tick."""
     named = [Path(address) for address in files_of(study) if not address.remote]
-    parts = (part for path in named for part in (path, *path.rglob("*")))
+    parts = (part for path in named for part in parts_of(path))
     return {str(part): (part.stat().st_size, part.stat().st_ctime) for part in parts}

@@ -55,12 +55,7 @@ class InputFiles:
             return sha256_of([version for _, version in self._web_files(address)])
         if Address(address).remote:
             return sha256_of([stamp for _, _, stamp in self._remote_files(address)])
-        path = Path(address)
-        if path.is_dir():
-            parts = sorted(part for part in path.rglob("*") if part.is_file())
-        else:
-            parts = [path, *_companions(path)]
-        digests = [self._local_digest(part) for part in parts]
+        digests = [self._local_digest(part) for part in parts_of(Path(address))]
         return digests[0] if len(digests) == 1 else sha256_of(digests)
 
     def local(self, address: str) -> list[Path]:
@@ -178,14 +173,16 @@ def _web_key(address: str) -> str:
     return f"web:{sha256_of(address)}"
 
 
-def _companions(path: Path) -> list[Path]:
-    """The files that GDAL reads along with this one."""
+def parts_of(path: Path) -> list[Path]:
+    """The files of a folder, or a file with those that GDAL reads along with it."""
+    if path.is_dir():
+        return sorted(part for part in path.rglob("*") if part.is_file())
     if path.suffix.lower() == ".vrt":
         import rasterio
 
         with rasterio.open(path) as mosaic:
-            return [Path(name) for name in mosaic.files[1:]]
-    return [Path(name) for name in sidecar_names(str(path)) if Path(name).is_file()]
+            return [path, *map(Path, mosaic.files[1:])]
+    return [path, *filter(Path.is_file, map(Path, sidecar_names(str(path))))]
 
 
 def sidecar_names(name: str) -> list[str]:

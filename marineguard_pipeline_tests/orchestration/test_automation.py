@@ -117,7 +117,8 @@ def test_the_daemon_brings_in_a_new_month_and_builds_no_old_one_again(shelf):
         usgs.add([f"{OLDEST}-05"], magnitude=5)
         shelf.run()
         late = definitions(shelf).resolve_schedule_def("late_data")
-        context = dg.build_schedule_context(dg.DagsterInstance.ephemeral())
+        history = dg.DagsterInstance.from_config(str(shelf.store / "dagster"))
+        context = dg.build_schedule_context(history)
         assert isinstance(late(context), dg.RunRequest)
         old = [(a, month) for a in ("ais_download", "ais_month") for month in (OLDEST, OLD)]
         receipts, before = [store.receipt(*at) for at in old], shelf.result("risk.csv")
