@@ -5,6 +5,9 @@ from scipy.special import ndtri
 
 from marineguard_pipeline.core.arrays import Array
 
+Z95 = float(ndtri(0.95))
+"""Half of a 90% range, in standard deviations."""
+
 
 def even_normals(count: int) -> Array:
     """The middles of `count` equally likely slices of the standard normal, lowest first."""

@@ -32,6 +32,12 @@ def to_xyz_km(lon: ArrayLike, lat: ArrayLike) -> Array:
     )
 
 
+def to_lon_lat(xyz: Array) -> tuple[Array, Array]:
+    """The inverse of `to_xyz_km`, for vectors of any length."""
+    x, y, z = np.moveaxis(xyz, -1, 0)
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))
+
+
 def chord_km(surface_km: ArrayLike) -> Array:
     half_angle = np.minimum(np.asarray(surface_km) / (2 * EARTH_RADIUS_KM), np.pi / 2)
     return 2 * EARTH_RADIUS_KM * np.sin(half_angle)
@@ -78,6 +84,10 @@ class Polyline:
             return_back_azimuth=False,
         )
         return wrap_lon(lon), np.asarray(lat), np.asarray(heading_deg)
+
+    def points(self, longest_km: float) -> tuple[Array, Array]:
+        """Longitudes and latitudes from end to end, at equal steps no longer than that."""
+        return self.at(self.cuts_km(longest_km))[:2]
 
     def cuts_km(self, longest_km: float) -> Array:
         """Kilometre points that cut the line into the fewest equal pieces no longer than that."""

@@ -29,17 +29,17 @@ def penetration_in_sand_m(anchor_t: float, settings: AnchorSettings) -> float:
     return settings.fluke_m_at_1_t * anchor_t ** (1 / 3) * np.sin(np.radians(45))
 
 
-def drag_distance_m(ship_t: float, speed_kn: float, holding_kn: float) -> float:
-    """How far an anchor is dragged before it stops the ship. Holding is in kilonewtons."""
-    return ship_t * (speed_kn * _M_PER_NAUTICAL_MILE / 3600) ** 2 / (4 * holding_kn)
+def drag_distance_m(ship_t: float, speed_kn: float, holding_kilonewtons: float) -> float:
+    """How far an anchor is dragged before it stops the ship."""
+    return ship_t * (speed_kn * _M_PER_NAUTICAL_MILE / 3600) ** 2 / (4 * holding_kilonewtons)
 
 
 def strikes_per_crossing(length_m: float, settings: AnchorSettings) -> float:
     """The years that a ship spends within a drag of the cable, times its incidents a year."""
     dwt = deadweight_t(length_m, settings)
-    holding_kn = settings.holding_per_weight * anchor_mass_t(dwt, settings) * _GRAVITY_M_S2
+    holding_kilonewtons = settings.holding_per_weight * anchor_mass_t(dwt, settings) * _GRAVITY_M_S2
     ship_t = settings.displacement_per_deadweight * dwt
-    drag_m = drag_distance_m(ship_t, settings.drag_speed_kn, holding_kn)
+    drag_m = drag_distance_m(ship_t, settings.drag_speed_kn, holding_kilonewtons)
     speed_m_h = settings.drag_speed_kn * _M_PER_NAUTICAL_MILE
     return drag_m / (speed_m_h * 8760) * settings.incidents_per_ship_year
 

@@ -1,9 +1,9 @@
 """The rate of each cause in faults per km-year, and how little may be known of it."""
 
 import numpy as np
-from scipy.special import ndtri
 
-from marineguard_pipeline.core.arrays import Array
+from marineguard_pipeline.core.arrays import Array, Mask
+from marineguard_pipeline.core.draws import Z95
 from marineguard_pipeline.hazards.anchors import anchor_rate
 from marineguard_pipeline.hazards.site import Site
 
@@ -50,8 +50,8 @@ def abrasion_rate(site: Site) -> Array:
     return settings.scale_per_1000km_year / 1000 * wear * site.bare_share * site.armour_factor
 
 
-def cause_rates(site: Site, at_sea: Array) -> Array:
-    """[stations, CAUSES]. Where `at_sea` is 0, the background alone is left."""
+def cause_rates(site: Site, at_sea: Mask | Array) -> Array:
+    """[stations, CAUSES]. On land, the background alone is left."""
     external = (fishing_rate, anchor_rate, other_human_rate, geohazard_rate, abrasion_rate)
     factor = site.by_kind("external_factor") * at_sea
     own = site.by_kind("component_per_1000km_year") + site.by_kind("installation_per_1000km_year")
@@ -80,4 +80,4 @@ def cause_spreads(site: Site) -> Array:
     )
     missing = np.log(settings.missing_range_factor) ** 2
     variances = [np.log(factor) ** 2 + missing * gaps for factor, gaps in ranges_and_gaps]
-    return np.sqrt(np.column_stack(variances)) / ndtri(0.95)
+    return np.sqrt(np.column_stack(variances)) / Z95

@@ -34,7 +34,7 @@ def site_of(
 
 def faults_per_year(network: Network, site: Site, accuracy_km: float) -> Array:
     """[segments, CAUSES]"""
-    return network.overlap_km @ cause_rates(site, _at_sea(site, accuracy_km))
+    return network.overlap_km @ cause_rates(site, at_sea(site.features, accuracy_km))
 
 
 def segment_prior(network: Network, site: Site, accuracy_km: float) -> pd.DataFrame:
@@ -60,17 +60,13 @@ def segment_prior(network: Network, site: Site, accuracy_km: float) -> pd.DataFr
         }
     )
     return PRIOR.conform(
-        prior.assign(reasons=reasons(network, site, prior, _at_sea(site, accuracy_km)))
+        prior.assign(reasons=reasons(network, site, prior, at_sea(site.features, accuracy_km)))
     )
-
-
-def _at_sea(site: Site, accuracy_km: float) -> Array:
-    return 1.0 * at_sea(site.features, accuracy_km)
 
 
 def _integrated(network: Network, site: Site, accuracy_km: float) -> tuple[Array, Array]:
     """Rates and spreads by cause. One cause's errors are the same all along a segment."""
-    rates = cause_rates(site, _at_sea(site, accuracy_km))
+    rates = cause_rates(site, at_sea(site.features, accuracy_km))
     totals = network.overlap_km @ rates
     weighted = network.overlap_km @ (rates * cause_spreads(site))
     return totals, np.divide(weighted, totals, out=np.zeros_like(totals), where=totals > 0)

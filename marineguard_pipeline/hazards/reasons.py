@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from marineguard_pipeline.cables.network import Network
-from marineguard_pipeline.core.arrays import Array
+from marineguard_pipeline.core.arrays import Mask
 from marineguard_pipeline.core.schemas.risk import CAUSE_RATES, CAUSES
 from marineguard_pipeline.core.schemas.sources import SOILS
 from marineguard_pipeline.hazards.causes import fishing_effort
@@ -17,7 +17,7 @@ _TRUSTED_AIS = 0.5
 _NEAR_KM = 30
 
 
-def reasons(network: Network, site: Site, prior: pd.DataFrame, at_sea: Array) -> list[str]:
+def reasons(network: Network, site: Site, prior: pd.DataFrame, at_sea: Mask) -> list[str]:
     stations = {
         "at_sea": at_sea,
         "soil": site.soil,

@@ -11,7 +11,7 @@ from marineguard_pipeline.core.arrays import Array, Indices, Mask
 from marineguard_pipeline.core.nearby import Extent, Places
 from marineguard_pipeline.hazards import ground_motion
 
-RECURRENCE_MAGNITUDE, RECURRENCE_KM = 4.0, 100.0
+RECURRENCE_MAGNITUDE, _RECURRENCE_KM = 4.0, 100.0
 # In an aftershock zone, each point has thousands of events in range.
 _POINTS_AT_ONCE = 4096
 # Fewer events do not show when a record starts and ends. It is taken to run from the first of them
@@ -36,7 +36,7 @@ class Catalogue:
 
     def quakes_per_decade(self, lon: Array, lat: Array) -> Array:
         felt = self.at_least(RECURRENCE_MAGNITUDE)
-        return Places(felt.lon, felt.lat).count(lon, lat, RECURRENCE_KM) * 10 / self.years
+        return Places(felt.lon, felt.lat).count(lon, lat, _RECURRENCE_KM) * 10 / self.years
 
     def shaking(
         self, lon: Array, lat: Array, vs30_m_s: Array, limit_g: Array

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from marineguard_pipeline.core.arrays import Array
-from marineguard_pipeline.core.draws import lognormal
+from marineguard_pipeline.core.draws import Z95, lognormal
 from marineguard_pipeline.core.geodesy import to_xyz_km
 from marineguard_pipeline.core.schemas.risk import CAUSE_RATES, CAUSES
 
@@ -23,7 +22,7 @@ class Worlds:
     def __init__(self, seed: int) -> None:
         rng = np.random.default_rng(seed)
         self._causes = rng.standard_normal((len(CAUSES), _DRAWS))
-        spread = np.log(_PLACE_RANGE_FACTOR) / ndtri(0.95) / np.sqrt(len(_CUBES_KM))
+        spread = np.log(_PLACE_RANGE_FACTOR) / Z95 / np.sqrt(len(_CUBES_KM))
         self._places = lognormal(spread, rng.standard_normal((_PATTERNS, _DRAWS)))
 
     def faults_per_year(self, stations: pd.DataFrame, prior: pd.DataFrame, factors: Array) -> Array:

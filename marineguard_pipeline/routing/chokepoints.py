@@ -14,8 +14,8 @@ from marineguard_pipeline.core.study.routing import RoutingSettings
 from marineguard_pipeline.graph.edges import along_cables
 from marineguard_pipeline.routing.landings import SAME_LANDING_KM
 
-MOST_PLACES = 100
-"""Of each kind of event."""
+# Of each kind of event.
+_MOST_PLACES = 100
 _MOST_CENTRES = 10_000
 # Rarer than this, an event is of no concern.
 _RAREST_PER_YEAR = 1e-5
@@ -72,7 +72,7 @@ def _worst(
     taken, others = np.zeros(len(centres), bool), Places(lon, lat)
     found: list[tuple[int, float, Indices]] = []
     for (at, _), per_year in second[second >= _RAREST_PER_YEAR].items():
-        if not taken[at] and len(found) < MOST_PLACES:
+        if not taken[at] and len(found) < _MOST_PLACES:
             taken[others.pairs(lon[[at]], lat[[at]], 2 * radius_km)[1]] = True
             found.append((centres[at], per_year, np.unique(segment[circle == at])))
     return found

@@ -12,7 +12,7 @@ from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.arrays import Array, Indices
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.figures import figure
-from marineguard_pipeline.core.geodesy import EARTH_RADIUS_KM, distance_km, to_xyz_km
+from marineguard_pipeline.core.geodesy import EARTH_RADIUS_KM, distance_km, to_lon_lat, to_xyz_km
 from marineguard_pipeline.core.study.routing import Corridor
 
 MAX_CELLS = limits.ROUTING_CELLS.most
@@ -98,8 +98,3 @@ def _sides_km(corridor: Corridor, reach_km: float) -> Array:
         return 2 * EARTH_RADIUS_KM * np.array([_WIDEST_RAD, np.pi])
     minor = np.arccos(np.cos(major) / np.cos(focal))
     return 2 * EARTH_RADIUS_KM * np.array([min(minor, _WIDEST_RAD), major])
-
-
-def to_lon_lat(xyz: Array) -> tuple[Array, Array]:
-    x, y, z = np.moveaxis(xyz, -1, 0)
-    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, np.hypot(x, y)))

@@ -13,6 +13,7 @@ from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.geodesy import Polyline
 from marineguard_pipeline.routing.field import Field
 from marineguard_pipeline.routing.frame import Frame
+from marineguard_pipeline.routing.passage import length_costs
 from marineguard_pipeline.routing.router import Router
 from marineguard_pipeline.routing.search import REACH, Costs
 
@@ -35,7 +36,7 @@ def shortest_line(router: Router) -> Polyline:
     """Under the hard limits alone."""
     passage = router.passage
     frame = passage.frame
-    costs = Costs.plain(np.where(passage.water, 1, np.inf), frame.widths, frame.spacing_km)
+    costs = length_costs(frame, passage.water)
     if line := router.route(costs, _TAUT, _SHORTEST_REACH):
         return line
     raise InputError(
@@ -53,7 +54,7 @@ def candidates(
     """
     rate = field.rates.sum(axis=1)
     weights = [*np.divide(_WORTHS, _mean_along(field, rate, shortest)), economic_weight]
-    costs = partial(_costs, field, rate)
+    costs = partial(_weighted_costs, field, rate)
     found = _ladder(router, costs, weights, budget_km, _REFINEMENTS)
     lines = [shortest, *found.values()]
     within = max((line for line in lines if line.length_km <= budget_km), key=lambda x: x.length_km)
@@ -63,7 +64,7 @@ def candidates(
         # that side and given less weight, it may fit; no weight alone would find that line.
         frame, weight = field.passage.frame, min(beyond)
         barred = _cells_from(frame, found[weight]) > _cells_from(frame, within) + REACH
-        costs = partial(_held, field, rate, barred, weight)
+        costs = partial(_held_costs, field, rate, barred, weight)
         held = _ladder(router, costs, [0.2 * weight, 0.6 * weight], budget_km, _REFINEMENTS)
         lines += [line for line in held.values() if line.length_km <= budget_km]
     return lines[1:]
@@ -75,17 +76,19 @@ def diverse_candidates(
     """Lines within the budget that avoid the shared rate, and still heed the rest of the risk."""
     rate = shared + _OWN_RISK_SHARE * field.rates.sum(axis=1)
     weights = np.divide(_DIVERSE_WORTHS, _mean_along(field, rate, shortest)).tolist()
-    found = _ladder(router, partial(_costs, field, rate), weights, budget_km, 1)
+    found = _ladder(router, partial(_weighted_costs, field, rate), weights, budget_km, 1)
     return [line for line in found.values() if line.length_km <= budget_km]
 
 
-def _costs(field: Field, rate: Array, weight: float) -> Costs:
+def _weighted_costs(field: Field, rate: Array, weight: float) -> Costs:
     return field.ruled._replace(per_km=field.on_grid(1 + weight * rate))
 
 
-def _held(field: Field, rate: Array, barred: Mask, full_weight: float, weight: float) -> Costs:
+def _held_costs(
+    field: Field, rate: Array, barred: Mask, full_weight: float, weight: float
+) -> Costs:
     """The rules give way a little with the risk, so that the line can be drawn more taut."""
-    costs = _costs(field, rate, weight)
+    costs = _weighted_costs(field, rate, weight)
     costs.per_km[barred] = np.inf
     heeded = np.float32(np.clip(weight / full_weight, _LEAST_HEED, 1))
     return costs._replace(surcharge=costs.surcharge * heeded)
@@ -93,13 +96,13 @@ def _held(field: Field, rate: Array, barred: Mask, full_weight: float, weight: f
 
 def _cells_from(frame: Frame, line: Polyline) -> Array:
     away = np.ones(frame.shape, bool)
-    away[frame.cell(*line.at(line.cuts_km(frame.spacing_km))[:2])] = False
+    away[frame.cell(*line.points(frame.spacing_km))] = False
     return ndimage.distance_transform_edt(away)
 
 
 def _mean_along(field: Field, rate: Array, line: Polyline) -> float:
-    lon, lat, _ = line.at(line.cuts_km(field.passage.frame.spacing_km))
-    along = field.on_grid(rate, np.nan)[field.passage.frame.cell(lon, lat)]
+    frame = field.passage.frame
+    along = field.on_grid(rate, np.nan)[frame.cell(*line.points(frame.spacing_km))]
     return max(float(np.nanmean(along)), 1e-12)
 
 

@@ -26,26 +26,25 @@ from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.features.surroundings import Surroundings
 from marineguard_pipeline.risk.model import RiskModel
 from marineguard_pipeline.routing.audit import Auditor
+from marineguard_pipeline.routing.choice import named_routes, new_lines, prices_gbp, whole_life_gbp
 from marineguard_pipeline.routing.diversity import shared_rate
 from marineguard_pipeline.routing.field import Field, Sampling, risk_field
 from marineguard_pipeline.routing.frame import end_points
 from marineguard_pipeline.routing.front import candidates, diverse_candidates, shortest_line
 from marineguard_pipeline.routing.learned import Learned
 from marineguard_pipeline.routing.limits import Limits
-from marineguard_pipeline.routing.passage import check_ends, find_passage
+from marineguard_pipeline.routing.passage import find_passage
 from marineguard_pipeline.routing.router import Router
 from marineguard_pipeline.routing.scoring import Scored, as_cables, score
 from marineguard_pipeline.routing.screening import screen
+from marineguard_pipeline.routing.shores import check_ends
 from marineguard_pipeline.routing.turns import LEAST_TURN_DEG, turns_deg
 from marineguard_pipeline.sources.relief import Relief
-
-# An alternative is listed when it has this much fewer faults than the last one listed.
-_WORTH_LISTING = 0.02
 
 
 @dataclass(frozen=True)
 class Sea:
-    """What a built study knows."""
+    """All that the router needs of a built study."""
 
     study: Study
     limits: Limits
@@ -86,18 +85,18 @@ def plan_corridor(corridor: Corridor, sea: Sea) -> Plan:
     budget_km, farthest_km = (
         shortest.length_km * (1 + pct / 100) for pct in (settings.detour_pct, settings.farthest_pct)
     )
-    build_gbp, repairs_gbp = _prices(study, kind)
+    build_gbp, repairs_gbp = prices_gbp(study, kind)
     lines = candidates(router, field, shortest, budget_km, repairs_gbp / build_gbp)
-    lines = _unseen([shortest, *(line for line in lines if line.length_km <= farthest_km)], [])
+    lines = new_lines([shortest, *(line for line in lines if line.length_km <= farthest_km)], [])
     found = score(lines, kind, around, sea.model, study)
-    other = _kept_from(_named(found, study, kind), named_cable)
+    other = _kept_from(named_routes(found, study, kind), named_cable)
     shared = shared_rate(sampling.points, field.rates, other, settings)
-    lines = _unseen(diverse_candidates(router, field, shared, shortest, farthest_km), found)
+    lines = new_lines(diverse_candidates(router, field, shared, shortest, farthest_km), found)
     found += score(lines, kind, around, sea.model, study) if lines else []
     # A line that was sought for its diversity may also turn out the safer one.
-    scored = _named(found, study, kind)
+    scored = named_routes(found, study, kind)
     other = _kept_from(scored, named_cable)
-    scored[DIVERSE] = min(found, key=lambda route: _shared(route, other, study))
+    scored[DIVERSE] = min(found, key=lambda route: _shared_faults(route, other, study))
     return Plan(corridor, *_tables(corridor, scored, other, sea), scored, sea, field=field)
 
 
@@ -106,8 +105,8 @@ def screen_corridor(corridor: Corridor, sea: Sea, nodes: pd.DataFrame) -> Plan:
     study, kind = sea.study, _kind(corridor, sea.study)
     named_cable = _named_cable(corridor, sea.cables)
     shortest, screened, table = screen(corridor, nodes, study.routing.screening)
-    lines = _unseen([shortest, screened], [])
-    points = np.hstack([line.at(line.cuts_km(1))[:2] for line in lines])
+    lines = new_lines([shortest, screened], [])
+    points = np.hstack([line.points(1) for line in lines])
     around = sea.surround(as_cables(lines, kind), pd.DataFrame(points.T, columns=["lon", "lat"]))
     found = score(lines, kind, around, sea.model, study)
     stations = found[-1].stations
@@ -125,33 +124,8 @@ def screen_corridor(corridor: Corridor, sea: Sea, nodes: pd.DataFrame) -> Plan:
     return Plan(corridor, *_tables(corridor, scored, other, sea), scored, sea, screening=table)
 
 
-def _unseen(lines: list[Polyline], found: list[Scored]) -> list[Polyline]:
-    """Each line once: scored twice, it would beat itself by the luck of the network's draws."""
-    kept = [route.line for route in found]
-    for line in lines:
-        if not any(_same(line, other) for other in kept):
-            kept.append(line)
-    return kept[len(found) :]
-
-
-def _same(one: Polyline, other: Polyline) -> bool:
-    places = (one.lon, one.lat), (other.lon, other.lat)
-    return len(one.lon) == len(other.lon) and np.allclose(*places, rtol=0, atol=1e-6)
-
-
 def _kind(corridor: Corridor, study: Study) -> str:
     return corridor.kind or study.sources.cables.kind
-
-
-def _prices(study: Study, kind: str) -> tuple[float, float]:
-    """In pounds: of a kilometre of cable, and of one fault a year over the design life."""
-    repair_gbp = getattr(study.risk, f"{kind}_repair_gbp")
-    build_gbp = getattr(study.routing, f"{kind}_build_gbp_per_km")
-    return build_gbp, repair_gbp * study.risk.design_life_years
-
-
-def _whole_life_gbp(route: Scored, study: Study, kind: str) -> float:
-    return float(np.dot(_prices(study, kind), (route.line.length_km, route.faults_per_year)))
 
 
 def _named_cable(corridor: Corridor, cables: pd.DataFrame) -> pd.DataFrame | None:
@@ -167,35 +141,15 @@ def _named_cable(corridor: Corridor, cables: pd.DataFrame) -> pd.DataFrame | Non
 
 
 def _kept_from(scored: dict[str, Scored], named_cable: pd.DataFrame | None) -> Places:
+    """What the diverse route keeps away from."""
     stations = scored[RECOMMENDED].stations if named_cable is None else named_cable
     return Places(stations.lon, stations.lat)
 
 
-def _shared(route: Scored, other: Places, study: Study) -> float:
+def _shared_faults(route: Scored, other: Places, study: Study) -> float:
     stations = route.stations
     rate = shared_rate(stations, stations[CAUSE_RATES].to_numpy(), other, study.routing)
     return float(rate @ stations.length_km)
-
-
-def _named(found: list[Scored], study: Study, kind: str) -> dict[str, Scored]:
-    """A line that is longer than another and no safer gets no name."""
-    front: list[Scored] = []
-    for route in sorted(found, key=lambda route: route.line.length_km):
-        if not front or route.faults_per_year < front[-1].faults_per_year:
-            front.append(route)
-    budget_km = front[0].line.length_km * (1 + study.routing.detour_pct / 100)
-    named = {
-        SHORTEST: front[0],
-        RECOMMENDED: [route for route in front if route.line.length_km <= budget_km][-1],
-        "cheapest": min(front, key=lambda route: _whole_life_gbp(route, study, kind)),
-        "safest": front[-1],
-    }
-    rest: list[Scored] = []
-    for route in front:
-        listed = [other.faults_per_year for other in (*named.values(), *rest)]
-        if np.abs(np.array(listed) / route.faults_per_year - 1).min() > _WORTH_LISTING:
-            rest.append(route)
-    return named | {f"alternative_{number}": route for number, route in enumerate(rest, 1)}
 
 
 def _tables(
@@ -215,8 +169,8 @@ def _tables(
                 "detour_pct": 100 * (route.line.length_km / shortest.line.length_km - 1),
                 "risk_cut_pct": 100 * (1 - route.faults_per_year / shortest.faults_per_year),
                 "chance_beats_shortest": (route.draws < shortest.draws).mean(),
-                "whole_life_gbp": round(_whole_life_gbp(route, study, _kind(corridor, study))),
-                "shared_faults_per_year": _shared(route, other, study),
+                "whole_life_gbp": round(whole_life_gbp(route, study, _kind(corridor, study))),
+                "shared_faults_per_year": _shared_faults(route, other, study),
                 "alter_courses": (np.abs(turns_deg(route.line)) >= LEAST_TURN_DEG).sum(),
                 "crossings": (audit.rule == "crossing").sum(),
                 "breaches": len(breaches),

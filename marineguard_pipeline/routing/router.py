@@ -11,9 +11,10 @@ from marineguard_pipeline.core.geodesy import (
     WGS84,
     Polyline,
     distance_km,
+    to_lon_lat,
     to_xyz_km,
 )
-from marineguard_pipeline.routing.frame import end_points, to_lon_lat
+from marineguard_pipeline.routing.frame import end_points
 from marineguard_pipeline.routing.legs import leg_cost, straighten
 from marineguard_pipeline.routing.limits import CELL_RADIUS, Limits
 from marineguard_pipeline.routing.passage import Passage

@@ -69,14 +69,14 @@ def fit_nested(records: pd.DataFrame, peak: str, laws: DragLaws) -> NestedFit:
         p05=predicted / factor[source],
         p95=predicted * factor[source],
     )
-    final = choose(everything)
+    final, final_factor = choose(everything), _interval_factor(errors, source)
     scores = {
         **{"target": peak, "model": final.name, "records": len(load), "sources": sources},
         **load_scores(load, predicted),
         "coverage": held_out.observed.between(held_out.p05, held_out.p95).mean(),
-        "interval_factor": _interval_factor(errors, source),
+        "interval_factor": final_factor,
     }
-    return NestedFit(final, _interval_factor(errors, source), held_out, scores)
+    return NestedFit(final, final_factor, held_out, scores)
 
 
 def _folds(rows: Indices, source: Indices) -> list[tuple[Indices, Indices]]:

@@ -12,7 +12,7 @@ from marineguard_pipeline.severity.model import LoadModel, SeverityModel
 from marineguard_pipeline.severity.nested import fit_nested, usable
 from marineguard_pipeline.sources.severity import reported_peaks
 
-NO_LIFT = (
+_NO_LIFT = (
     f"Fewer than {FOLDS} sources give peak lift in the unit of drag, so no lift, index or category."
 )
 _LOADS = {peak: peak.removeprefix("peak_") for peak in PEAKS}
@@ -72,7 +72,7 @@ def _by_the_paper(evidence: pd.DataFrame, peaks: list[str], reason: str) -> Trai
 
 def _left_out(evidence: pd.DataFrame, used: dict[str, pd.DataFrame], cause: str) -> list[str]:
     """These go into the model's note too, which is all that `marineguard severity` shows."""
-    warnings = [] if "peak_lift" in used else [NO_LIFT]
+    warnings = [] if "peak_lift" in used else [_NO_LIFT]
     for peak, own in used.items():
         reported = evidence[[f"{peak}_n", f"{peak}_n_per_m"]].notna().any(axis=1)
         if len(left := evidence.line[reported].drop(own.index)):

@@ -45,4 +45,4 @@ def router_of(limits, start=(0, -1), end=(0, 1), spacing_km=None):
 
 
 def along(line, step_km=0.02):
-    return line.at(line.cuts_km(step_km))[:2]
+    return line.points(step_km)

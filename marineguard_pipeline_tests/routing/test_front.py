@@ -7,15 +7,14 @@ from marineguard_pipeline.core.study.routing import RouteRules, RoutingSettings
 from marineguard_pipeline.routing.audit import Auditor
 from marineguard_pipeline.routing.field import Field, Sampling
 from marineguard_pipeline.routing.front import candidates, shortest_line
-from marineguard_pipeline.routing.search import Costs
+from marineguard_pipeline.routing.passage import length_costs
 from marineguard_pipeline.routing.steering import near_cables, too_steep
 from marineguard_pipeline_tests.routing.seas import along, deep, limits_of, router_of
 from marineguard_pipeline_tests.studies import network_of
 
 
 def plain_costs(router):
-    frame = router.passage.frame
-    return Costs.plain(np.where(router.passage.water, 1, np.inf), frame.widths, frame.spacing_km)
+    return length_costs(router.passage.frame, router.passage.water)
 
 
 def cables_of(*parts):

@@ -5,16 +5,9 @@ Each says where it comes from. "Published, unverified" was taken second-hand fro
 position, to give the published rate of that cause (`scripts/fit_prior_scales.py`).
 """
 
-from typing import Annotated
-
-from pydantic import Field
-
+from marineguard_pipeline.core.study.ranges import Amount, Positive, RangeFactor, Share
 from marineguard_pipeline.core.study.section import Section
 
-Positive = Annotated[float, Field(gt=0)]
-Amount = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-RangeFactor = Annotated[float, Field(ge=1, le=20)]
 BySoil = tuple[Amount, Amount, Amount, Amount, Amount]
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from marineguard_pipeline.core.study.prior import Amount, Positive, RangeFactor
+from marineguard_pipeline.core.study.ranges import Amount, Positive, RangeFactor
 from marineguard_pipeline.core.study.section import Section
 
 

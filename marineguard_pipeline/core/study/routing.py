@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from marineguard_pipeline.core.positions import Position, parse_position
-from marineguard_pipeline.core.study.prior import Amount, Positive, Share
+from marineguard_pipeline.core.study.ranges import Amount, Positive, Share
 from marineguard_pipeline.core.study.section import Files, Section
 from marineguard_pipeline.core.study.sources import CableKind
 

@@ -11,11 +11,11 @@ from marineguard_pipeline.core.schemas.severity import (
     TARGETS,
     Quantity,
 )
-from marineguard_pipeline.core.study.prior import Positive
+from marineguard_pipeline.core.study.ranges import Positive
 from marineguard_pipeline.core.study.respell import plain_key
 from marineguard_pipeline.core.study.section import AnyCase, Files, Section, Source
 
-Share = Annotated[float, Field(gt=0, lt=1)]
+_Threshold = Annotated[float, Field(gt=0, lt=1)]
 
 
 def _or_just(key: str) -> BeforeValidator:
@@ -96,7 +96,7 @@ class DragLaws(Section):
 class IndexSettings(Section):
     drag_weight: float = Field(0.5, ge=0, le=1)
     """The weight of drag's rank in the index. Lift has the rest."""
-    thresholds: tuple[Share, Share, Share] = (0.5, 0.75, 0.9)
+    thresholds: tuple[_Threshold, _Threshold, _Threshold] = (0.5, 0.75, 0.9)
     """The index from which a case is Moderate, High and Extreme."""
 
     @model_validator(mode="after")
