@@ -71,7 +71,7 @@ def with_shaking(
 def _features(around: Surroundings, points: pd.DataFrame) -> pd.DataFrame:
     lon, lat = points.lon.to_numpy(), points.lat.to_numpy()
     _, sample = Places(around.sediment.lon, around.sediment.lat).nearest(lon, lat, _SAMPLE_REACH_KM)
-    ocean = _ocean(around.ocean, lon, lat)
+    ocean = ocean_fields(around.ocean, lon, lat)
     features = pd.DataFrame(
         {
             **terrain(around.elevation, lon, lat, points.heading_deg.to_numpy()),
@@ -103,7 +103,7 @@ def _features(around: Surroundings, points: pd.DataFrame) -> pd.DataFrame:
     return FEATURES.conform(features)
 
 
-def _ocean(cells: pd.DataFrame, lon: Array, lat: Array) -> dict[str, Array]:
+def ocean_fields(cells: pd.DataFrame, lon: Array, lat: Array) -> dict[str, Array]:
     """Each field from the nearest wet cell of the finest grid that has it."""
     fields = {column.name: np.full(len(lon), np.nan) for column in OCEAN_FIELDS}
     for cell_km, grid in cells.groupby("cell_km"):

@@ -1,5 +1,6 @@
 """Every source of a study, ready to be asked about any point."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ import shapely
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.nearby import Extent, Places
 from marineguard_pipeline.core.study.prior import SlopeSettings
+from marineguard_pipeline.features.tracks import TrackSample
 from marineguard_pipeline.hazards.shaking import Catalogue
 from marineguard_pipeline.sources.grid import Grid
 from marineguard_pipeline.sources.outlines import Outline
@@ -45,6 +47,15 @@ class Mapped:
 
 
 @dataclass(frozen=True)
+class Rasters:
+    """The fields that patches are cut from, whole: not only along the study's cables."""
+
+    elevation: list[Grid]
+    ocean_near: Callable[[Array, Array], pd.DataFrame]
+    """The `OCEAN_CELLS` around these longitudes and latitudes."""
+
+
+@dataclass(frozen=True)
 class Surroundings:
     """A source that the study lacks is empty, and so covers nothing."""
 
@@ -60,6 +71,9 @@ class Surroundings:
     maps: dict[str, Mapped]
     """Those of `landings`, `tectonic_faults`, `anchorages` and `shipping_lanes` that there are."""
     layers: dict[str, list[Grid] | Mapped]
+    rasters: Rasters | None = None
+    tracks: TrackSample | None = None
+    """With `rasters`, what a graph's tokens are made from. Without them it has none."""
 
     def distance_km(self, source: str, lon: Array, lat: Array, most_km: float) -> Array:
         if source not in self.maps:

@@ -9,6 +9,8 @@ from marineguard_pipeline.features.points import FAR_KM
 from marineguard_pipeline.features.surroundings import Surroundings
 from marineguard_pipeline.graph import edges, nodes
 from marineguard_pipeline.graph.format import Graph
+from marineguard_pipeline.graph.patches import cut_tiles
+from marineguard_pipeline.graph.tracks import link_tracks
 from marineguard_pipeline.hazards import ground_motion
 from marineguard_pipeline.hazards.shaking import RECURRENCE_MAGNITUDE
 
@@ -32,6 +34,8 @@ def build_graph(
     events, perturbs = edges.from_strongest(strong, segments, reach.seismic_km, most)
     log_prior_rate = np.log(prior.faults_per_year / segments.length_km).to_numpy(np.float32)
     instability = features.drained_instability if paper else features.instability
+    lon, lat = segments.lon.to_numpy(), segments.lat.to_numpy()
+    pixel_km = study.tokenizer.pixel_for(study.segments.spacing_km)
     return Graph(
         nodes={
             "cable": nodes.cable_nodes(segments, features, prior, paper),
@@ -49,6 +53,8 @@ def build_graph(
         log_prior_rate=np.zeros_like(log_prior_rate) if paper else log_prior_rate,
         instability=instability.fillna(0).to_numpy(np.float32),
         simulated=study.simulated,
+        tiles=cut_tiles(around.rasters, lon, lat, pixel_km) if around.rasters else None,
+        tracks=link_tracks(around.tracks, lon, lat, study) if around.tracks else None,
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from marineguard_pipeline.core.arrays import Array, Indices, Mask
 from marineguard_pipeline.core.errors import InputError
+from marineguard_pipeline.graph.modalities import Tiles, Tracks, load_modality, save_modality
 
 FORMAT_VERSION = 1
 NODE_TYPES = ("cable", "vessel", "ocean", "seismic")
@@ -19,6 +20,9 @@ RELATIONS = {"adjacent": "cable", "crosses": "vessel", "forces": "ocean", "pertu
 
 ALL_BASINS = "all"
 """The fold that holds nothing out; its model gives the register."""
+TILES, TRACKS = "tiles", "tracks"
+"""The subfolders with what the tokenizer reads."""
+STARTING_CHECKPOINT = "raster_checkpoint.safetensors"
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Graph:
     instability: Array
     """[cable nodes] The target of the physics term, in [0, 1] (Eq. 12)."""
     simulated: bool
+    tiles: Tiles | None = None
+    tracks: Tracks | None = None
 
     @property
     def cable_count(self) -> int:
@@ -79,6 +85,9 @@ def save_graph(graph: Graph, folder: Path) -> None:
     for relation, edges in graph.edges.items():
         arrays |= {f"{relation}.{part}": values for part, values in vars(edges).items()}
     _save_arrays(arrays, folder / "arrays")
+    for name, modality in ((TILES, graph.tiles), (TRACKS, graph.tracks)):
+        if modality:
+            save_modality(modality, folder / name)
     header = {
         "format_version": FORMAT_VERSION,
         "simulated": graph.simulated,
@@ -111,6 +120,8 @@ def load_graph(folder: Path) -> Graph:
             for relation in RELATIONS
         },
         simulated=header["simulated"],
+        tiles=load_modality(Tiles, folder / TILES),
+        tracks=load_modality(Tracks, folder / TRACKS),
         **{name: array(name) for name in _CABLE_ARRAYS},
     )
 

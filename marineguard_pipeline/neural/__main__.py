@@ -3,14 +3,28 @@
 import argparse
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 from marineguard_pipeline.core.errors import InputError, MarineGuardError
 from marineguard_pipeline.core.study.network import PAPER_NETWORK, NetworkSettings
-from marineguard_pipeline.graph.format import ALL_BASINS, load_fold, load_graph
+from marineguard_pipeline.core.study.tokenizer import PAPER_TOKENIZER, TokenizerSettings
+from marineguard_pipeline.graph.format import (
+    ALL_BASINS,
+    STARTING_CHECKPOINT,
+    Fold,
+    Graph,
+    load_fold,
+    load_graph,
+)
+
+if TYPE_CHECKING:
+    from marineguard_pipeline.neural.tokenizer.encoders import Tokenized
 
 _SCRATCH = "unfinished-training"
+_TOKENIZER = "tokenizer."
+_SET_BY_THE_GRAPH = ("checkpoint", "pixel_km", "track_km")
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -25,7 +39,8 @@ def main(arguments: list[str] | None = None) -> int:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="a key of a study's [network] section, such as epochs=50; may be repeated",
+        help="a key of a study's [network] section, such as epochs=50, or of its [tokenizer], "
+        "such as tokenizer.finetune=true; may be repeated",
     )
     options = parser.parse_args(arguments)
     if not 0 <= options.seed < 2**63:
@@ -39,9 +54,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> None:
-    chosen: dict[str, Any] = dict(PAPER_NETWORK) if options.method == "paper" else {}
     try:
-        settings = NetworkSettings(**chosen | dict(map(_setting, options.set)))
+        settings, tokenizer = _settings(options.set, paper=options.method == "paper")
     except ValueError as error:
         raise InputError(f"--set: {error}.") from error
     graph, fold = load_graph(options.graph), load_fold(options.graph, options.fold)
@@ -53,7 +67,12 @@ def _run(options: argparse.Namespace) -> None:
     from marineguard_pipeline.neural.checkpoint import save_ensemble
     from marineguard_pipeline.neural.ensemble import train_ensemble
 
-    ensemble = train_ensemble(graph, fold, settings, options.seed, options.output / _SCRATCH)
+    tokenized = None
+    if tokenizer.enabled and graph.tiles:
+        tokenized = _tokenize(graph, fold, tokenizer, settings.precision, options)
+    ensemble = train_ensemble(
+        graph, fold, settings, options.seed, options.output / _SCRATCH, tokenized
+    )
     save_ensemble(ensemble, options.output)
     shutil.rmtree(options.output / _SCRATCH)
     if ensemble.searched:
@@ -67,9 +86,51 @@ def _run(options: argparse.Namespace) -> None:
     print(f"Saved in {options.output}." + (" The data are simulated." if graph.simulated else ""))
 
 
+def _tokenize(
+    graph: Graph,
+    fold: Fold,
+    settings: TokenizerSettings,
+    precision: str,
+    options: argparse.Namespace,
+) -> "Tokenized":
+    """Kept until the end, since a GPU would not fit the same encoders again for a resumed run."""
+    from marineguard_pipeline.neural.checkpoint import load_tokenized, save_tokenized
+    from marineguard_pipeline.neural.resume import fingerprint
+    from marineguard_pipeline.neural.tokenizer.encoders import Tokenized
+    from marineguard_pipeline.neural.tokenizer.pretraining import fit_encoders
+
+    start = next(options.graph.glob(STARTING_CHECKPOINT), None)
+    inputs = (graph, fold, settings, precision, options.seed, start and start.stat().st_mtime)
+    kept = options.output / _SCRATCH / fingerprint(inputs)
+    with suppress(InputError):
+        return load_tokenized(kept)
+    encoders, pretraining = fit_encoders(graph, fold, settings, options.seed, precision, start)
+    for each in pretraining:
+        print(
+            f"Pretrained on {each.items} {each.modality} for {each.steps} steps: loss "
+            f"{each.first_loss:.3g} to {each.last_loss:.3g}."
+        )
+    tokenized = Tokenized.of(encoders, graph)
+    save_tokenized(tokenized, kept)
+    return tokenized
+
+
+def _settings(pairs: list[str], paper: bool) -> tuple[NetworkSettings, TokenizerSettings]:
+    network: dict[str, Any] = dict(PAPER_NETWORK) if paper else {}
+    tokenizer: dict[str, Any] = dict(PAPER_TOKENIZER) if paper else {}
+    for key, value in map(_setting, pairs):
+        section = tokenizer if key.startswith(_TOKENIZER) else network
+        section[key.removeprefix(_TOKENIZER)] = value
+    return NetworkSettings(**network), TokenizerSettings(**tokenizer)
+
+
 def _setting(pair: str) -> tuple[str, Any]:
     key, _, text = (part.strip() for part in pair.partition("="))
-    kinds = get_type_hints(NetworkSettings)
+    kinds = get_type_hints(NetworkSettings) | {
+        _TOKENIZER + name: kind
+        for name, kind in get_type_hints(TokenizerSettings).items()
+        if name not in _SET_BY_THE_GRAPH
+    }
     if key not in kinds:
         raise ValueError(f"there is no key {key!r}. The keys: {', '.join(kinds)}")
     kind = kinds[key]

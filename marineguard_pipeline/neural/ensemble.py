@@ -14,6 +14,7 @@ from marineguard_pipeline.graph.format import Fold, Graph
 from marineguard_pipeline.neural.checkpoint import load_network, save_network
 from marineguard_pipeline.neural.model import Candidate, Ensemble, TrainedNetwork
 from marineguard_pipeline.neural.resume import fingerprint
+from marineguard_pipeline.neural.tokenizer.encoders import Tokenized
 from marineguard_pipeline.neural.training import train
 
 LEARNING_RATES, PHYSICS_WEIGHTS = (1e-4, 3e-4, 1e-3), (1e-3, 1e-2, 1e-1)
@@ -21,19 +22,29 @@ LEARNING_RATES, PHYSICS_WEIGHTS = (1e-4, 3e-4, 1e-3), (1e-3, 1e-2, 1e-1)
 
 
 def train_ensemble(
-    graph: Graph, fold: Fold, settings: NetworkSettings, seed: int, scratch: Path | None = None
+    graph: Graph,
+    fold: Fold,
+    settings: NetworkSettings,
+    seed: int,
+    scratch: Path | None = None,
+    tokenized: Tokenized | None = None,
 ) -> Ensemble:
     """Progress is kept in `scratch`, and taken up by a later call with the very same inputs."""
-    data = fingerprint((graph, fold)) if scratch else None
+    encoders = tokenized.encoders if tokenized else None
+    fitted = encoders and (
+        encoders.design,
+        [w.cpu().numpy() for w in encoders.state_dict().values()],
+    )
+    data = fingerprint((graph, fold, fitted)) if scratch else None
 
     def member(settings: NetworkSettings, seed: int) -> TrainedNetwork:
         if scratch is None:
-            return train(graph, fold, settings, seed)
+            return train(graph, fold, settings, seed, tokenized=tokenized)
         folder = scratch / fingerprint((data, settings, seed))
         with suppress(InputError):
             return load_network(folder)
         snapshot = folder / "snapshot.safetensors"
-        trained = train(graph, fold, settings, seed, snapshot)
+        trained = train(graph, fold, settings, seed, snapshot, tokenized)
         save_network(trained, folder)
         snapshot.unlink(missing_ok=True)
         return trained
@@ -45,7 +56,7 @@ def train_ensemble(
         Candidate(each.settings.learning_rate, each.settings.physics_weight, each.validation_loss)
         for each in tried
     )
-    return Ensemble((first, *others), tuple(searched) if settings.search else ())
+    return Ensemble((first, *others), tuple(searched) if settings.search else (), encoders)
 
 
 def _candidates(settings: NetworkSettings) -> Iterator[NetworkSettings]:

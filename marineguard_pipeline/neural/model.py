@@ -1,11 +1,12 @@
 """The network: the HGT trunk and the dropout head (Eq. 15), and what training leaves of it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.neural.dense import linear
@@ -13,6 +14,8 @@ from marineguard_pipeline.neural.hardware import Workers
 from marineguard_pipeline.neural.hgt import Folded, Trunk
 from marineguard_pipeline.neural.pieces import Piece
 from marineguard_pipeline.neural.scaling import Scaling, input_width
+from marineguard_pipeline.neural.tokenizer.alignment import Alignment
+from marineguard_pipeline.neural.tokenizer.encoders import Design, Encoders
 
 if TYPE_CHECKING:
     from marineguard_pipeline.neural.homogeneous import HomogeneousTrunk
@@ -48,11 +51,19 @@ class Network(nn.Module):
     draw_masks: Tensor
     """[draws, width] Saved with the weights, so that a draw means the same on any graph."""
 
-    def __init__(self, scaling: Scaling, settings: NetworkSettings, seed: int) -> None:
+    def __init__(
+        self,
+        scaling: Scaling,
+        settings: NetworkSettings,
+        seed: int,
+        tokenizer: Design | None = None,
+    ) -> None:
         super().__init__()
         widths = {kind: input_width(columns) for kind, columns in scaling.items()}
         with torch.random.fork_rng(devices=[]):
             generator = torch.default_generator.manual_seed(seed)
+            self.alignment = Alignment(tokenizer) if tokenizer else None
+            widths["cable"] += self.alignment.width if self.alignment else 0
             self.trunk = _trunk(widths, settings)
             self.head = Head(settings.width, settings.dropout)
             self.register_buffer("draw_masks", self.head.masks(settings.draws, generator))
@@ -62,6 +73,12 @@ class Network(nn.Module):
 
     def embed(self, piece: Piece, folded: list[Folded]) -> Tensor:
         """[piece.nodes, width] What the head reads, in training, validation and prediction."""
+        if self.alignment:
+            assert piece.reading
+            dtype = next(iter(folded[0].values())).dtype
+            tokens = self.alignment(piece.reading, piece.members, dtype)
+            tokens = functional.pad(tokens, (0, 0, 0, len(piece.cables) - len(tokens)))
+            piece = replace(piece, cables=torch.cat([piece.cables, tokens], dim=1))
         return self.trunk(piece, folded)
 
     def backpropagate(
@@ -102,6 +119,7 @@ class TrainedNetwork:
     network: Network
     settings: NetworkSettings
     scaling: Scaling
+    tokenizer: Design | None
     seed: int
     log_level: float
     """Log of the training faults over those that the prior expects; part of every score."""
@@ -128,3 +146,5 @@ class Ensemble:
     members: tuple[TrainedNetwork, ...]
     searched: tuple[Candidate, ...]
     """What the search tried, if there was one. The members have the best of these."""
+    encoders: Encoders | None = None
+    """As pretrained. With `finetune`, each member has also its own."""

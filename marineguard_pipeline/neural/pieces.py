@@ -20,6 +20,7 @@ from marineguard_pipeline.neural.dense import ROW_MULTIPLE
 from marineguard_pipeline.neural.fused import Blocks
 from marineguard_pipeline.neural.hardware import fuses_attention
 from marineguard_pipeline.neural.scaling import Scaling, input_width, scale
+from marineguard_pipeline.neural.tokenizer.alignment import Reading
 
 _CPU_NODES, _GPU_NODES = 2000, 32_768
 _FEWEST_NODES = 256
@@ -38,6 +39,10 @@ class Piece:
     """The inputs of the nodes of all other types; each type has its own block of columns."""
     links: Links
     """Its sources are the rows of `cables`, and then those of `context`."""
+    members: Indices
+    """The cable node in each row of `cables`, up to the padding."""
+    reading: Reading | None
+    """The whole graph's tokens, for a network that reads them."""
 
 
 class _Incoming:
@@ -63,9 +68,14 @@ class Cutter:
     """A graph, scaled and indexed, from which a piece is cut at a cost of its own size."""
 
     def __init__(
-        self, graph: Graph, scaling: Scaling, settings: NetworkSettings, device: torch.device
+        self,
+        graph: Graph,
+        scaling: Scaling,
+        settings: NetworkSettings,
+        device: torch.device,
+        reading: Reading | None = None,
     ) -> None:
-        self._settings, self._device = settings, device
+        self._settings, self._device, self._reading = settings, device, reading
         self._place = _branch_places(graph)
         self._inputs, self._incoming = {}, {}
         self._columns, self._context_width = {}, 0
@@ -124,7 +134,7 @@ class Cutter:
         )
         tables = (np.searchsorted(cables, nodes), cable_inputs, context)
         rows, own, others = map(self._tensor, tables)
-        return Piece(nodes, rows, own, others, links)
+        return Piece(nodes, rows, own, others, links, cables, self._reading)
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self._device)

@@ -4,7 +4,7 @@ import copy
 import math
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,8 @@ from marineguard_pipeline.neural.pieces import Cutter, Piece
 from marineguard_pipeline.neural.resume import Snapshot
 from marineguard_pipeline.neural.sampling import RunSampler
 from marineguard_pipeline.neural.scaling import fit_scaling
+from marineguard_pipeline.neural.tokenizer.alignment import Reading
+from marineguard_pipeline.neural.tokenizer.encoders import Tokenized
 
 _MOST_STEPS_PER_EPOCH = 8
 """Every step sees many of the faults, so a larger graph needs no longer between validations."""
@@ -33,7 +35,12 @@ _MOST_KEPT_NODES = 200_000
 
 
 def train(
-    graph: Graph, fold: Fold, settings: NetworkSettings, seed: int, snapshot: Path | None = None
+    graph: Graph,
+    fold: Fold,
+    settings: NetworkSettings,
+    seed: int,
+    snapshot: Path | None = None,
+    tokenized: Tokenized | None = None,
 ) -> TrainedNetwork:
     """The same seed gives the same bits, on one kind of CPU with one number of threads.
 
@@ -43,7 +50,7 @@ def train(
         raise InputError("The fold has no segment to train on. Add cables that are in service.")
     device = best_device()
     with Workers(device) as workers:
-        return _Trainer(graph, fold, settings, seed, device, workers).fit(snapshot)
+        return _Trainer(graph, fold, settings, seed, device, workers, tokenized).fit(snapshot)
 
 
 @dataclass(frozen=True)
@@ -62,14 +69,19 @@ class _Trainer:
         seed: int,
         device: torch.device,
         workers: Workers,
+        tokenized: Tokenized | None = None,
     ) -> None:
         self._graph, self._fold, self._settings, self._seed = graph, fold, settings, seed
         self._workers = workers
         self._precision = choose_precision(settings.precision, device)
         self._scaling = fit_scaling(graph, fold.train)
-        self._network = Network(self._scaling, settings, seed).to(device)
+        self._tokenizer = tokenized.encoders.design if tokenized else None
+        self._reading = Reading.of(tokenized, graph) if tokenized else None
+        self._network = Network(self._scaling, settings, seed, self._tokenizer).to(device)
+        if tokenized and (alignment := self._network.alignment) and alignment.encoders:
+            alignment.encoders.load_state_dict(tokenized.encoders.state_dict())
         self._objective = Objective(graph, fold, settings)
-        self._cutter = Cutter(graph, self._scaling, settings, device)
+        self._cutter = Cutter(graph, self._scaling, settings, device, self._reading)
         self._random = np.random.default_rng(seed)
         self._generator = torch.Generator().manual_seed(int(self._random.integers(2**62)))
         self._kept: dict[str, list[Piece]] = {}
@@ -117,6 +129,7 @@ class _Trainer:
             network,
             settings,
             self._scaling,
+            self._tokenizer,
             self._seed,
             log_level=self._objective.log_level,
             epochs=epoch,
@@ -131,7 +144,7 @@ class _Trainer:
         for step in range((epoch - 1) * self._steps, epoch * self._steps):
             angle = math.pi * step / (settings.epochs * self._steps)
             optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 + math.cos(angle)) / 2
-            self._backpropagate()
+            self._backpropagate(step)
             optimizer.step()
             optimizer.zero_grad()
 
@@ -180,7 +193,7 @@ class _Trainer:
             self._kept[part] = list(self._pieces(nodes))
         return self._kept[part]
 
-    def _backpropagate(self) -> None:
+    def _backpropagate(self, step: int) -> None:
         if self._sampler:
             nodes, weights = self._sampler.sample(self._random)
             pieces: Iterable[Piece] = self._pieces(nodes)
@@ -191,6 +204,11 @@ class _Trainer:
         # Drawn here, since the workers run in no fixed order.
         masks = head.masks(_MASKS_PER_STEP, self._generator).to(dtype)
         picks = torch.from_numpy(self._random.integers(len(masks), size=len(nodes)))
+        if self._tokenizer and self._reading:
+            # From a stream of its own, so that the batches are those of a network with no tokens.
+            random = np.random.default_rng([self._seed, step])
+            reading = self._reading.with_dropout(self._tokenizer.settings.modality_dropout, random)
+            pieces = (replace(piece, reading=reading) for piece in pieces)
 
         def loss(state: Tensor, piece: Piece) -> Tensor:
             places = np.searchsorted(nodes, piece.nodes)

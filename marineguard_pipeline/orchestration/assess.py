@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from marineguard_pipeline.cables.network import lay_out
+from marineguard_pipeline.orchestration.assets import tokens
 from marineguard_pipeline.orchestration.pipeline import require_fresh
 from marineguard_pipeline.orchestration.staleness import Ledger
 from marineguard_pipeline.orchestration.surroundings import along_cables, along_route
@@ -27,7 +28,7 @@ def assess_route(
     route = read_route(file, source)
     lines = route.lines.assign(kind=kind) if kind else route.lines
     ranges = [found for path in kp_tables for found in read_kp_ranges(path)]
-    require_fresh(ledger, ["features", "as_of", "risk_model"])
+    require_fresh(ledger, ["features", "as_of", "risk_model", *tokens.inputs(study)])
     stored = along_cables(reader)
     network, inland = lay_out(
         lines, stored.relief, study.segments.spacing_km, source.accuracy_km, str(file)

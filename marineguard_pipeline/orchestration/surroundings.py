@@ -7,6 +7,7 @@ from pathlib import Path
 import geopandas as gpd
 import pandas as pd
 
+from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.schemas.cables import BRANCHES
 from marineguard_pipeline.core.schemas.sources import (
     AREAS,
@@ -19,7 +20,8 @@ from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.schemas.traffic import TRAFFIC_GRID
 from marineguard_pipeline.core.store import read_json
 from marineguard_pipeline.features.landings import shore_ends
-from marineguard_pipeline.features.surroundings import Mapped, Surroundings
+from marineguard_pipeline.features.surroundings import Mapped, Rasters, Surroundings
+from marineguard_pipeline.features.tracks import TrackSample
 from marineguard_pipeline.hazards.shaking import Catalogue
 from marineguard_pipeline.orchestration.assets.sources import MAPS
 from marineguard_pipeline.orchestration.step import Reader
@@ -84,11 +86,7 @@ def along_route(
 ) -> Surroundings:
     """`around`, for a route anywhere: rasters and ocean cells come from the study's own files."""
     study = work.study
-    bathymetry, effort, ocean = (
-        study.sources.bathymetry,
-        study.sources.fishing_effort,
-        study.sources.ocean,
-    )
+    effort, rasters = study.sources.fishing_effort, whole_rasters(work, around.relief)
     layers = dict(around.layers)
     for name, stored in around.layers.items():
         if not isinstance(stored, Mapped):
@@ -98,18 +96,33 @@ def along_route(
         typical = read_json(work.folder("fishing_effort") / "typical.json")
         grids = [open_effort(path, effort, typical) for path in work.local(effort.path)]
         around = replace(around, fishing_effort=grids)
-    if ocean:
-        lon, lat = points.lon.to_numpy(), points.lat.to_numpy()
-        around = replace(
-            around, ocean=read_ocean(work.local(ocean.path), lon, lat, work.as_of, around.relief)
-        )
     landings = _landings(work, lines, around.relief, around.maps["landings"].outline.points)
     return replace(
         around,
-        elevation=[open_elevation(path, bathymetry) for path in work.local(bathymetry.path)],
+        elevation=rasters.elevation,
+        ocean=rasters.ocean_near(points.lon.to_numpy(), points.lat.to_numpy()),
         maps=around.maps | {"landings": landings},
         layers=layers,
+        rasters=rasters if study.uses_tokenizer else None,
+        tracks=track_sample(work),
     )
+
+
+def whole_rasters(work: Reader, relief: Relief) -> Rasters:
+    bathymetry, ocean = work.study.sources.bathymetry, work.study.sources.ocean
+
+    def ocean_near(lon: Array, lat: Array) -> pd.DataFrame:
+        if not ocean:
+            return OCEAN_CELLS.empty()
+        return read_ocean(work.local(ocean.path), lon, lat, work.as_of, relief)
+
+    grids = [open_elevation(path, bathymetry) for path in work.local(bathymetry.path)]
+    return Rasters(grids, ocean_near)
+
+
+def track_sample(work: Reader) -> TrackSample | None:
+    heard = work.study.uses_tokenizer and work.study.sources.ais
+    return TrackSample.load(work.folder("tracks")) if heard else None
 
 
 def _table(work: Reader, table: Table, source: str) -> pd.DataFrame:

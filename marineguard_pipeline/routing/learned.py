@@ -72,6 +72,7 @@ def _graph(
     )
     prior = pd.DataFrame(rates, columns=CAUSE_RATES).assign(faults_per_year=rates.sum(axis=1))
     network = Network(gpd.GeoDataFrame(), lone, lone)
-    graph = build_graph(network, features.reset_index(drop=True), prior, around, study)
+    untokenized = replace(around, rasters=None, tracks=None)
+    graph = build_graph(network, features.reset_index(drop=True), prior, untokenized, study)
     itself = Edges(own, own, np.ones(len(own), np.float32))
     return replace(graph, edges=graph.edges | {"adjacent": itself})

@@ -11,7 +11,9 @@ from torch.utils._pytree import tree_leaves
 from marineguard_pipeline.neural import pieces, training
 from marineguard_pipeline.neural.hardware import Workers
 from marineguard_pipeline.neural.inference import score_draws
+from marineguard_pipeline.neural.tokenizer.encoders import Design, Encoders, Tokenized
 from marineguard_pipeline_tests.neural.conftest import TINY
+from marineguard_pipeline_tests.neural.tokenizer import seas
 
 LAYER_TYPES = ["hgt", "gcn", "gat", "graphsage"]
 EXACT = replace(TINY, precision="fp32", epochs=2)
@@ -65,9 +67,29 @@ def test_a_step_on_another_device_leaves_no_tensor_on_the_cpu(planted, precision
     with Workers(meta) as workers:
         trainer = training._Trainer(planted.graph, planted.fold, settings, 0, meta, workers)
         with OneDevice():
-            trainer._backpropagate()
+            trainer._backpropagate(0)
     gradients = [weight.grad for weight in trainer._network.parameters()]
     assert {(gradient.device, gradient.dtype) for gradient in gradients} == {(meta, torch.float32)}
+
+
+def test_nor_do_the_encoders_in_pretraining_or_in_finetuning():
+    meta, (graph, fold) = torch.device("meta"), seas.graph_and_fold()
+    sources = {"tiles": graph.tiles, "tracks": graph.tracks}
+    reach_km = {name: source.reach_km for name, source in sources.items()}
+    encoders = Encoders(Design(replace(seas.SETTINGS, finetune=True), reach_km))
+    with Workers(meta) as workers:
+        settings, tokenized = replace(TINY, precision="bf16"), Tokenized(encoders.to(meta), {})
+        trainer = training._Trainer(graph, fold, settings, 0, meta, workers, tokenized)
+        tasks = {name: encoder.task().to(meta) for name, encoder in encoders.of.items()}
+        with OneDevice():
+            trainer._backpropagate(0)
+            for name, encoder in encoders.of.items():
+                batch = sources[name], np.arange(32), torch.bfloat16, np.random.default_rng(0)
+                encoder.task_loss(tasks[name], *batch).backward()
+    weights = [*trainer._network.parameters(), *encoders.parameters()]
+    assert {(weight.grad.device, weight.grad.dtype) for weight in weights} == {
+        (meta, torch.float32)
+    }
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

@@ -103,7 +103,7 @@ def test_the_papers_method_runs_in_the_same_graph(world):
     ablations = (
         world.result("paper/table_7_ablations.csv").query("fold == 'pooled'").set_index("model")
     )
-    assert ablations.mae.nunique() == len(ablations) == 3
+    assert ablations.mae.nunique() == len(ablations) == 4
     graph = load_graph(world.store / "assets" / "training_graph")
     assert len(graph.nodes["cable"].names) == 6
     assert not graph.log_prior_rate.any()

@@ -20,8 +20,10 @@ BASELINES = (
     *GRAPH_BASELINES,
     *("lightgbm", "poisson", "random_forest", "depth", "landing_distance", PRIOR_MODEL),
 )
+WITHOUT_TOKENIZER = "without_tokenizer"
 ABLATIONS: dict[str, dict[str, Any]] = {
     "without_physics": {"physics_weight": 0.0},
+    WITHOUT_TOKENIZER: {},
     "without_dropout": _NO_DROPOUT,
 }
 """Each ablation of the network, and the settings that make it."""

@@ -130,6 +130,11 @@ class Study(Section):
     def follows_paper(self) -> bool:
         return self.method == "paper"
 
+    @property
+    def uses_tokenizer(self) -> bool:
+        """Without faults there is no network to read tokens."""
+        return self.tokenizer.enabled and self.sources.faults is not None
+
     @model_validator(mode="before")
     @classmethod
     def _defaults(cls, written: Any) -> Any:

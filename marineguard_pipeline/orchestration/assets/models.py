@@ -1,5 +1,6 @@
 """The graph, and the models that are trained on it."""
 
+import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from marineguard_pipeline.core.schemas.evaluation import (
     GRAPH_BASELINES,
     NETWORK,
     VARIANTS,
+    WITHOUT_TOKENIZER,
 )
 from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.schemas.risk import PRIOR
@@ -19,12 +21,16 @@ from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.graph.format import (
     ALL_BASINS,
+    STARTING_CHECKPOINT,
+    TILES,
+    TRACKS,
     Fold,
     load_fold,
     load_graph,
     save_fold,
     save_graph,
 )
+from marineguard_pipeline.orchestration.assets import tokens
 from marineguard_pipeline.orchestration.assets.hazards import TRAINING, surroundings_needs
 from marineguard_pipeline.orchestration.step import (
     Check,
@@ -42,18 +48,26 @@ if TYPE_CHECKING:
 
 TRAINING_GRAPH = f"{TRAINING}graph"
 ON_ALL_BASINS = ("network", "baselines")
+ENCODED = "tokens"
+"""The asset with a fold's encoders, and their tokens of the training graph."""
 SAVED = "model"
 """The subfolder with what can score a new graph."""
 OOD_SCORES = "ood_scores.npy"
 _SCORES = "scores"
+_MODALITIES = (f"{TILES}/", f"{TRACKS}/")
+_LINKING = (
+    *("tokenizer.enabled", "tokenizer.pixel_km", "tokenizer.track_km"),
+    *("segments.spacing_km", "traffic.corridor_km"),
+)
 
 
 def variants(study: Study) -> list[str]:
     """The graph baselines and the ablations that the study switches on."""
     wanted = study.evaluation
+    ablations = (name for name in ABLATIONS if study.uses_tokenizer or name != WITHOUT_TOKENIZER)
     return [
         *(GRAPH_BASELINES if wanted.graph_baselines else ()),
-        *(ABLATIONS if wanted.ablations else ()),
+        *(ablations if wanted.ablations else ()),
     ]
 
 
@@ -67,7 +81,12 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
         return []
 
     def graph_needs(era: str) -> tuple[Need | str, ...]:
-        return (*surroundings_needs(study, era), _segment_features(era), f"{era}prior")
+        return (
+            *surroundings_needs(study, era),
+            _segment_features(era),
+            f"{era}prior",
+            *tokens.inputs(study),
+        )
 
     graphs = [
         Step(
@@ -77,7 +96,7 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
             _graph,
             package="graph",
             needs=graph_needs(""),
-            settings=("graph", "method", "simulated"),
+            settings=("graph", "method", "simulated", *_LINKING),
         ),
         Step(
             TRAINING_GRAPH,
@@ -86,8 +105,13 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
             "labels. A GPU node can train from this folder alone.",
             partial(_training_graph, folds),
             package="graph",
-            needs=(*graph_needs(TRAINING), "labels", "outer_folds"),
-            settings=("graph", "folds", "method", "seed", "simulated"),
+            needs=(
+                *graph_needs(TRAINING),
+                "labels",
+                "outer_folds",
+                *tokens.starting_checkpoint(study),
+            ),
+            settings=("graph", "folds", "method", "seed", "simulated", *_LINKING),
             values={"folds": folds},
             checks=(Check("enough_faults", "There are faults enough to train on.", _too_few),),
         ),
@@ -108,6 +132,7 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
         fold = f"folds/{'{partition}' if held_out else ALL_BASINS}/"
         where = "with the partition held out" if held_out else "on all basins"
         tabular = name == "baselines"
+        reads_tokens = not tabular and _reads_tokens(study, name)
         models.append(
             Step(
                 asset,
@@ -116,14 +141,44 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
                 build,
                 package="evaluation" if tabular else "neural",
                 needs=(
-                    Need(TRAINING_GRAPH, only=("graph.json", "arrays/", fold)),
+                    Need(
+                        TRAINING_GRAPH,
+                        only=("graph.json", "arrays/", fold, *_MODALITIES * reads_tokens),
+                    ),
+                    *([Need(_encoded(held_out))] * reads_tokens),
                     *([_segment_features(TRAINING)] * tabular),
                 ),
                 settings=("method" if tabular else "network", "seed"),
                 partitions=Partitions("basin", folds) if held_out else None,
             )
         )
-    return graphs + models
+    encoders = [_encoder_step(folds), _encoder_step(None)] if study.uses_tokenizer else []
+    return [*tokens.steps(study), *graphs, *encoders, *models]
+
+
+def _encoder_step(folds: tuple[str, ...] | None) -> Step:
+    held_out = folds is not None
+    fold = f"folds/{'{partition}' if held_out else ALL_BASINS}/"
+    masks = (fold + part for part in ("train", "validation", "test", "summary"))
+    return Step(
+        _encoded(held_out),
+        "training",
+        "The raster and trajectory encoders, fitted without labels "
+        f"{'with the partition held out' if held_out else 'on all basins'}, and their tokens.",
+        _encode,
+        package="neural",
+        needs=(Need(TRAINING_GRAPH, only=(*_MODALITIES, STARTING_CHECKPOINT, *masks)),),
+        settings=("tokenizer", "network.precision", "seed"),
+        partitions=None if folds is None else Partitions("basin", folds),
+    )
+
+
+def _encoded(held_out: bool) -> str:
+    return f"{ENCODED}_by_basin" if held_out else ENCODED
+
+
+def _reads_tokens(study: Study, model: str) -> bool:
+    return study.uses_tokenizer and model != WITHOUT_TOKENIZER
 
 
 def load_scores(folders: list[Path]) -> dict[str, "Array"]:
@@ -150,7 +205,7 @@ def _save_graph(work: Work, network: "Network", era: str) -> Metadata:
 
     features, prior = work.read(FEATURES, f"{era}features"), work.read(PRIOR, f"{era}prior")
     graph = build_graph(network, features, prior, along_cables(work, bool(era)), work.study)
-    save_graph(graph, work.out)
+    save_graph(tokens.with_inputs(work, graph, network.segments), work.out)
     return {f"{kind}_nodes": len(nodes.features) for kind, nodes in graph.nodes.items()} | {
         f"{relation}_edges": len(edges.source) for relation, edges in graph.edges.items()
     }
@@ -185,6 +240,8 @@ def _training_graph(folds: tuple[str, ...], work: Work) -> Metadata:
         if name != ALL_BASINS and not parts.test.any():
             summary["obstacle"] = "no cable is in service there"
         write_json(summary, work.out / "folds" / name / "summary.json")
+    for asset in tokens.starting_checkpoint(study):
+        shutil.copy(work.folder(asset) / STARTING_CHECKPOINT, work.out)
     return _save_graph(work, network, TRAINING)
 
 
@@ -205,26 +262,37 @@ def _save_scores(work: Work, scores: dict[str, "Array"], fold: Fold) -> Metadata
     }
 
 
+def _encode(work: Work) -> Metadata:
+    name, folder = work.partition or ALL_BASINS, work.folder(TRAINING_GRAPH)
+    if obstacle := fold_summary(work, name)["obstacle"]:
+        return {"not_trained": obstacle}
+    return tokens.fit_tokens(work, load_graph(folder), load_fold(folder, name), folder)
+
+
 def _network(model: str, work: Work) -> Metadata:
     name, folder = work.partition or ALL_BASINS, work.folder(TRAINING_GRAPH)
     if obstacle := fold_summary(work, name)["obstacle"]:
         return {"not_trained": obstacle}
     import pandas as pd
 
-    from marineguard_pipeline.neural.checkpoint import save_ensemble
+    from marineguard_pipeline.neural.checkpoint import load_tokenized, save_ensemble
     from marineguard_pipeline.neural.ensemble import train_ensemble
     from marineguard_pipeline.neural.inference import ensemble_draws
 
     graph, fold = load_graph(folder), load_fold(folder, name)
     settings = replace(work.study.network, **VARIANTS.get(model, {}))
-    ensemble = train_ensemble(graph, fold, settings, work.study.seed, work.scratch)
+    encoded = work.folder(_encoded(work.partition is not None), work.partition)
+    tokenized = load_tokenized(encoded) if _reads_tokens(work.study, model) else None
+    ensemble = train_ensemble(graph, fold, settings, work.study.seed, work.scratch, tokenized)
     if model == NETWORK:  # Of a variant, only the scores are ever read.
         save_ensemble(ensemble, work.out / SAVED / "checkpoint")
     members = pd.DataFrame(map(vars, ensemble.members))
     facts = {"members": members[["epochs", "best_epoch", "validation_loss", "precision"]]}
     if ensemble.searched:
         facts["searched"] = pd.DataFrame(ensemble.searched)
-    return facts | _save_scores(work, {model: ensemble_draws(ensemble, graph)}, fold)
+    return facts | _save_scores(
+        work, {model: ensemble_draws(ensemble, graph, tokenized=tokenized)}, fold
+    )
 
 
 def _baselines(work: Work) -> Metadata:

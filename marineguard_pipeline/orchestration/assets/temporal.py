@@ -15,7 +15,8 @@ PREFIX = "temporal_"
 # training their record already ends where the fault window starts.
 _REPEATED = (
     *("as_of", "faults", "ocean", "sediment", "layers", "traffic_grid", "labels", "features"),
-    *("training_features", "training_prior", "training_graph", *models.ON_ALL_BASINS),
+    *("patches", "tracks", "training_features", "training_prior", "training_graph"),
+    *(models.ENCODED, *models.ON_ALL_BASINS),
 )
 _ALIASES = {name: PREFIX + name for name in _REPEATED}
 
