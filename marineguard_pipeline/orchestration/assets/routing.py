@@ -9,6 +9,7 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.routing import CHOKEPOINTS, ROUTE_AUDIT, ROUTES, SCREENING
 from marineguard_pipeline.core.study.routing import Corridor
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.assets import tokens
 from marineguard_pipeline.orchestration.assets.hazards import surroundings_needs
 from marineguard_pipeline.orchestration.pictures import page_files, publish_png
 from marineguard_pipeline.orchestration.step import Metadata, Need, Step, Work
@@ -49,6 +50,7 @@ def steps(study: Study) -> list[Step]:
             package="reports",
             needs=(
                 *surroundings_needs(study, ""),
+                *tokens.inputs(study),
                 *("as_of", "prior", "risk_model", Need("register", only=("total",))),
                 *(["graph"] if study.follows_paper and study.sources.faults else []),
             ),
