@@ -14,7 +14,7 @@ from marineguard_pipeline.core.schemas.severity import FLOW_TYPES
 from marineguard_pipeline.core.study.severity import SeveritySettings
 from marineguard_pipeline.severity.appraisal import appraise
 from marineguard_pipeline.severity.model import SeverityModel
-from marineguard_pipeline.severity.paper_model import PaperModel
+from marineguard_pipeline.severity.paper.model import PaperModel
 from marineguard_pipeline.simulation.severity import STUDY_FILE, write_severity
 from marineguard_pipeline.sources.severity import read_scenarios
 

@@ -23,7 +23,8 @@ from marineguard_pipeline.orchestration.pipeline import open_ledger, require_fre
 from marineguard_pipeline.orchestration.step import Reader
 from marineguard_pipeline.orchestration.surroundings import along_cables, along_route
 from marineguard_pipeline.risk.model import RiskModel
-from marineguard_pipeline.routing.limits import Limits, read_exclusions
+from marineguard_pipeline.routing.exclusions import read_exclusions
+from marineguard_pipeline.routing.limits import Limits
 from marineguard_pipeline.routing.passage import check_size
 from marineguard_pipeline.routing.plan import Plan, Sea, plan_corridor, screen_corridor
 from marineguard_pipeline.routing.screening import scored_nodes

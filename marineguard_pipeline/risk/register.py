@@ -6,12 +6,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from marineguard_pipeline.cables.geometry import segment_lines
 from marineguard_pipeline.cables.network import Network
 from marineguard_pipeline.core.arrays import Array, Indices
-from marineguard_pipeline.core.draws import even_normals, lognormal
+from marineguard_pipeline.core.draws import Z95, even_normals, lognormal
 from marineguard_pipeline.core.schemas.risk import (
     CABLE_RISK,
     CAUSE_RATES,
@@ -26,7 +25,6 @@ from marineguard_pipeline.risk.model import RiskModel
 from marineguard_pipeline.risk.ranges import kp_ranges, run_numbers, with_kp_ends
 
 _DRAWS = 100
-_Z95 = float(ndtri(0.95))
 # Published rates of anchor incidents differ by orders of magnitude.
 _INCIDENT_FACTOR = 10
 
@@ -50,7 +48,7 @@ def build_register(
     ood_scores: Array | float = np.nan,
 ) -> Register:
     """`factors` is [draws, segments]: the model's rate over the prior's."""
-    unseen = np.log(settings.pattern_range_factor) / _Z95
+    unseen = np.log(settings.pattern_range_factor) / Z95
     prior = prior.assign(**np.hypot(prior.filter(like="spread"), unseen))
     # The prior's constants err alike on every cable, unless records have fixed their level.
     errs_alike = network.segments.cable.factorize()[0] * model.level_is_recorded
@@ -60,8 +58,8 @@ def build_register(
     for cause, name in zip(CAUSES, CAUSE_RATES, strict=True):
         spread = np.sqrt(prior[f"{cause}_spread"] ** 2 + log_variance)
         columns[name] = prior[name] * factor
-        columns[f"{name}_p05"] = columns[name] * lognormal(spread, -_Z95)
-        columns[f"{name}_p95"] = columns[name] * lognormal(spread, _Z95)
+        columns[f"{name}_p05"] = columns[name] * lognormal(spread, -Z95)
+        columns[f"{name}_p95"] = columns[name] * lognormal(spread, Z95)
     rows = network.segments.join(prior.drop(columns="segment_id"))
     rows = _described(
         rows.assign(**columns, depth_m=depth_m, model=model.name, ood_score=ood_scores)

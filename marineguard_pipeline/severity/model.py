@@ -9,7 +9,7 @@ from marineguard_pipeline.severity.coefficients import Coefficient
 from marineguard_pipeline.severity.domain import Domain
 
 if TYPE_CHECKING:
-    from marineguard_pipeline.severity.paper_model import PaperModel
+    from marineguard_pipeline.severity.paper.model import PaperModel
 
 _FILE = "model.json"
 
@@ -51,6 +51,6 @@ class SeverityModel:
         }
         if loads:
             return cls(saved["note"], domains, loads)
-        from marineguard_pipeline.severity.paper_model import PaperModel
+        from marineguard_pipeline.severity.paper.model import PaperModel
 
         return cls(saved["note"], domains, paper=PaperModel.load(folder))

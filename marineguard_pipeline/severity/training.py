@@ -53,10 +53,15 @@ def train(evidence: pd.DataFrame, laws: DragLaws, follows_paper: bool = False) -
 
 
 def _by_the_paper(evidence: pd.DataFrame, peaks: list[str], reason: str) -> Trained:
-    from marineguard_pipeline.severity.paper_model import PaperModel
-    from marineguard_pipeline.severity.selection import Data, compare, recipes_of
+    from marineguard_pipeline.severity.paper.model import PaperModel
+    from marineguard_pipeline.severity.paper.records import Records
+    from marineguard_pipeline.severity.paper.selection import (
+        compare,
+        failed_filter_warnings,
+        recipes_of,
+    )
 
-    data = Data.of(evidence)
+    data = Records.of(evidence)
     candidates = compare(data, peaks)[0]
     method = (
         f"Ranks by the paper's method, on forces in {data.unit}{reason}. Drag per metre by the "
@@ -64,7 +69,7 @@ def _by_the_paper(evidence: pd.DataFrame, peaks: list[str], reason: str) -> Trai
     )
     records = {peak: evidence[data.loads[peak].notna().to_numpy()] for peak in peaks}
     warnings = _left_out(evidence, records, f"each lacks the test length to put it in {data.unit}")
-    warnings += filter_warnings(candidates)
+    warnings += failed_filter_warnings(candidates)
     paper = PaperModel.fit(data, recipes_of(candidates))
     model = SeverityModel(" ".join([method, *warnings]), _domains(records), paper=paper)
     return Trained(model, HELD_OUT.empty(), VALIDATION.empty(), [method] * bool(reason) + warnings)
@@ -80,16 +85,6 @@ def _left_out(evidence: pd.DataFrame, used: dict[str, pd.DataFrame], cause: str)
                 f"{len(left)} records of {peak}, from line {left.iloc[0]}, are not used: {cause}."
             )
     return warnings
-
-
-def filter_warnings(candidates: pd.DataFrame) -> list[str]:
-    failed = candidates.target[candidates.selected & ~candidates.passed]
-    if failed.empty:
-        return []
-    return [
-        f"No candidate for {', '.join(failed)} passes the paper's filter of catastrophic "
-        "predictions. The best of those that failed is used."
-    ]
 
 
 def _domains(records: dict[str, pd.DataFrame]) -> dict[str, Domain]:

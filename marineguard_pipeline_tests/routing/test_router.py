@@ -9,8 +9,8 @@ from pyproj import Geod
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.geodesy import distance_km
 from marineguard_pipeline.core.study.routing import RoutingSettings
+from marineguard_pipeline.routing.exclusions import read_exclusions
 from marineguard_pipeline.routing.front import shortest_line
-from marineguard_pipeline.routing.limits import read_exclusions
 from marineguard_pipeline.routing.passage import check_size
 from marineguard_pipeline.routing.turns import turns_deg
 from marineguard_pipeline_tests.routing.seas import (

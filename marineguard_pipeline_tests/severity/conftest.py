@@ -41,9 +41,9 @@ def trained(evidence):
 @pytest.fixture
 def few_trees(monkeypatch):
     """The paper's learners with five trees each, in this process."""
-    from marineguard_pipeline.severity import ensembles, selection
+    from marineguard_pipeline.severity.paper import cross_validation, learners
 
     for name in ("Random Forest", "ExtraTrees", "GradientBoosting", "LightGBM"):
-        small = ensembles.LEARNERS[name]().set_params(n_estimators=5)
-        monkeypatch.setitem(ensembles.LEARNERS, name, lambda s=small: type(s)(**s.get_params()))
-    monkeypatch.setattr(selection, "_MOST_WORKERS", 1)
+        small = learners.LEARNERS[name]().set_params(n_estimators=5)
+        monkeypatch.setitem(learners.LEARNERS, name, lambda s=small: type(s)(**s.get_params()))
+    monkeypatch.setattr(cross_validation, "_MOST_WORKERS", 1)

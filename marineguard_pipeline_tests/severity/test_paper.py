@@ -13,13 +13,15 @@ from sklearn.preprocessing import StandardScaler
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.severity import PEAKS
-from marineguard_pipeline.severity.categories import bootstrap, indices
-from marineguard_pipeline.severity.ensembles import LEARNERS, Ensemble, Recipe
 from marineguard_pipeline.severity.index import category, rank_in
 from marineguard_pipeline.severity.metrics import category_scores, factor_of_two, load_scores
-from marineguard_pipeline.severity.paper_model import PaperModel
-from marineguard_pipeline.severity.predictors import Preparation
-from marineguard_pipeline.severity.selection import Data, Trial, cross_validate, profiles, ranked
+from marineguard_pipeline.severity.paper.categories import bootstrap, indices
+from marineguard_pipeline.severity.paper.cross_validation import Trial, cross_validate
+from marineguard_pipeline.severity.paper.learners import LEARNERS, Recipe, Regressor
+from marineguard_pipeline.severity.paper.model import PaperModel
+from marineguard_pipeline.severity.paper.predictors import Preparation
+from marineguard_pipeline.severity.paper.records import Records, profiles
+from marineguard_pipeline.severity.paper.selection import ranked
 from marineguard_pipeline_tests.severity.conftest import SETTINGS
 
 THRESHOLDS = SETTINGS.index.thresholds
@@ -27,7 +29,7 @@ THRESHOLDS = SETTINGS.index.thresholds
 
 @pytest.fixture(scope="module")
 def data(evidence):
-    return Data.of(evidence)
+    return Records.of(evidence)
 
 
 def test_the_simulated_table_has_the_shape_of_the_papers(data):
@@ -88,9 +90,9 @@ def test_the_guard_refuses_a_leaking_predictor(data, leak):
 def test_log_predictions_are_clipped_to_the_training_range_and_keep_their_sign():
     inputs, load = pd.DataFrame({"x": [-2.0, -1, 1, 2]}), np.array([-50.0, -5, 5, 80])
     far = pd.DataFrame({"x": [-1e4, 1e4]})
-    found = Ensemble.fit(Recipe("Ridge", "signed log"), inputs, load).predict(far)
+    found = Regressor.fit(Recipe("Ridge", "signed log"), inputs, load).predict(far)
     assert found.tolist() == [-50, 80]
-    assert Ensemble.fit(Recipe("Ridge", "raw"), inputs, load).predict(far)[1] > 80
+    assert Regressor.fit(Recipe("Ridge", "raw"), inputs, load).predict(far)[1] > 80
 
 
 def test_the_filter_comes_first_and_then_each_score_in_turn():

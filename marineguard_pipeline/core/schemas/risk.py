@@ -13,7 +13,7 @@ from marineguard_pipeline.core.schemas.cables import (
 )
 from marineguard_pipeline.core.schemas.evaluation import BLEND, BLENDED, OOD_SCORE, PRIOR_MODEL
 from marineguard_pipeline.core.schemas.features import COVERAGE
-from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table
+from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table, amount
 
 CAUSES = ("fishing", "anchor", "other_human", "geohazard", "abrasion", "background")
 CAUSE_RATES = [f"{cause}_per_year" for cause in CAUSES]
@@ -31,23 +31,19 @@ class Total:
     faults_per_year_p95: float
 
 
-def _amount(name: str, description: str) -> Column:
-    return Column(name, "float", description, low=0)
-
-
 def _with_interval(name: str, description: str) -> tuple[Column, ...]:
     return (
-        _amount(name, description),
-        _amount(f"{name}_p05", "The lower end of its 90% interval."),
-        _amount(f"{name}_p95", "The upper end."),
+        amount(name, description),
+        amount(f"{name}_p05", "The lower end of its 90% interval."),
+        amount(f"{name}_p95", "The upper end."),
     )
 
 
 _RATE = _with_interval("faults_per_year", "Expected faults a year, over the whole length.")
-_DENSITY = _amount("faults_per_1000km_year", "The same per 1,000 km; the world's mean is 0.1.")
+_DENSITY = amount("faults_per_1000km_year", "The same per 1,000 km; the world's mean is 0.1.")
 _MAIN_CAUSE = Column("main_cause", "text", "The cause with the highest rate.", values=CAUSES)
 _REASONS = Column("reasons", "text", "What drives that cause here, and what is not known.")
-_BURIAL = _amount("burial_m", "Mean burial depth, as given or as assumed.")
+_BURIAL = amount("burial_m", "Mean burial depth, as given or as assumed.")
 _COVERAGE = tuple(
     Column(f"coverage_{name}", "float", f"The share of the length where {how}.", low=0, high=1)
     for name, how in COVERAGE.items()
@@ -55,8 +51,8 @@ _COVERAGE = tuple(
 _KP_RANGE = (
     CABLE,
     BRANCH,
-    _amount("from_kp_km", "Where the range starts."),
-    _amount("to_kp_km", "Where it ends."),
+    amount("from_kp_km", "Where the range starts."),
+    amount("to_kp_km", "Where it ends."),
 )
 
 PRIOR = Table(
@@ -65,9 +61,9 @@ PRIOR = Table(
     (
         SEGMENT_ID,
         _RATE[0],
-        _amount("spread", "The standard deviation of its logarithm."),
-        *(_amount(name, "That cause's part.") for name in CAUSE_RATES),
-        *(_amount(f"{cause}_spread", "That part's spread.") for cause in CAUSES),
+        amount("spread", "The standard deviation of its logarithm."),
+        *(amount(name, "That cause's part.") for name in CAUSE_RATES),
+        *(amount(f"{cause}_spread", "That part's spread.") for cause in CAUSES),
         _BURIAL,
         _REASONS,
         *_COVERAGE,
@@ -119,11 +115,11 @@ CABLE_RISK = Table(
         *_RATE,
         _DENSITY,
         _MAIN_CAUSE,
-        _amount("return_period_years", "The mean time between faults."),
+        amount("return_period_years", "The mean time between faults."),
         Column("design_life_probability", "float", "Of a fault in the design life.", low=0, high=1),
-        _amount("downtime_days_per_year", "Expected faults × days for a repair."),
-        _amount("repair_gbp_per_year", "Expected faults × the cost of a repair."),
-        *(_amount(name, "That cause's part.") for name in CAUSE_RATES),
+        amount("downtime_days_per_year", "Expected faults × days for a repair."),
+        amount("repair_gbp_per_year", "Expected faults × the cost of a repair."),
+        *(amount(name, "That cause's part.") for name in CAUSE_RATES),
     ),
     key=("cable",),
 )
@@ -146,19 +142,19 @@ SENSITIVITY = Table(
     "The total when one cause is at an end of its range, and the others as estimated.",
     (
         Column("varied", "text", "What is varied."),
-        _amount("low_per_year", "The total at its low end."),
-        _amount("high_per_year", "The total at its high end."),
+        amount("low_per_year", "The total at its low end."),
+        amount("high_per_year", "The total at its high end."),
     ),
 )
 
-_BURIAL_COST = _amount("burial_gbp", "What that burial costs.")
+_BURIAL_COST = amount("burial_gbp", "What that burial costs.")
 BURIAL_OPTIONS = Table(
     "burial_options",
     "The residual rate of each segment that can be buried, at each burial depth.",
-    (SEGMENT_ID, *_KP_RANGE, _amount("burial_m", "The depth tried."), _RATE[0], _BURIAL_COST),
+    (SEGMENT_ID, *_KP_RANGE, amount("burial_m", "The depth tried."), _RATE[0], _BURIAL_COST),
 )
 BURIAL_PLAN = Table(
     "burial_plan",
     "The cheapest burial that meets the target return period, as ranges.",
-    (*_KP_RANGE, _amount("burial_m", "The depth to bury to."), _RATE[0], _BURIAL_COST),
+    (*_KP_RANGE, amount("burial_m", "The depth to bury to."), _RATE[0], _BURIAL_COST),
 )

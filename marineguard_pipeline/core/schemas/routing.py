@@ -1,18 +1,10 @@
 """Planned routes, their audit, and the weak places of the existing network."""
 
 from marineguard_pipeline.core.schemas.risk import RISK
-from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table
+from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table, amount, count
 
 SHORTEST, RECOMMENDED, DIVERSE = "shortest", "recommended", "diverse"
 RULES = ("crossing", "parallel", "turn", "slope_along", "slope_across", "steep", "land")
-
-
-def _amount(name: str, description: str) -> Column:
-    return Column(name, "float", description, low=0)
-
-
-def _count(name: str, description: str) -> Column:
-    return Column(name, "int", description, low=0)
 
 
 _CORRIDOR = Column("corridor", "text", "The corridor's name.")
@@ -22,7 +14,7 @@ _ROUTE = Column(
     "`shortest`, `recommended`, `cheapest`, `safest`, `diverse`, or `alternative_N` for the rest "
     "of the front. One line can have several of these names.",
 )
-_LENGTH = _amount("length_km", "Geodesic length from end to end, without slack.")
+_LENGTH = amount("length_km", "Geodesic length from end to end, without slack.")
 _DETOUR = Column("detour_pct", "float", "How much longer it is than the shortest.")
 _AS_IN_REGISTER = ("faults_per_year_p05", "faults_per_year_p95", "main_cause", "model")
 
@@ -33,7 +25,7 @@ ROUTES = Table(
         _CORRIDOR,
         _ROUTE,
         _LENGTH,
-        _amount("faults_per_year", "Expected faults a year, over the whole length."),
+        amount("faults_per_year", "Expected faults a year, over the whole length."),
         _DETOUR,
         Column("risk_cut_pct", "float", "How many fewer faults than on the shortest.", high=100),
         *(column for column in RISK.columns if column.name in _AS_IN_REGISTER),
@@ -44,13 +36,13 @@ ROUTES = Table(
             low=0,
             high=1,
         ),
-        _amount("whole_life_gbp", "Building it, and its expected repairs over the design life."),
-        _amount("shared_faults_per_year", "Its faults from events that could also cut that one."),
+        amount("whole_life_gbp", "Building it, and its expected repairs over the design life."),
+        amount("shared_faults_per_year", "Its faults from events that could also cut that one."),
         Column("shared_with", "text", "`recommended`, or the corridor's `diverse_from`."),
-        _count("alter_courses", "Changes of course."),
-        _count("crossings", "Crossings of cables in service."),
-        _count("breaches", "Rows of the audit that break a rule."),
-        _amount("breach_km", "The length that those rows cover, added up."),
+        count("alter_courses", "Changes of course."),
+        count("crossings", "Crossings of cables in service."),
+        count("breaches", "Rows of the audit that break a rule."),
+        amount("breach_km", "The length that those rows cover, added up."),
     ),
     key=("corridor", "route"),
 )
@@ -62,13 +54,13 @@ ROUTE_AUDIT = Table(
         _CORRIDOR,
         _ROUTE,
         Column("rule", "text", "What was found.", values=RULES),
-        _amount("from_kp_km", "Where it starts."),
-        _amount("to_kp_km", "Where it ends; the same for a crossing or a turn."),
+        amount("from_kp_km", "Where it starts."),
+        amount("to_kp_km", "Where it ends; the same for a crossing or a turn."),
         LON,
         LAT,
         Column("cable", "text", "The cable that is crossed or followed.", nullable=True),
-        _amount("value", "The worst figure: km for `parallel` and `land`, else degrees."),
-        _amount("limit", "The rule's figure there, in the same unit."),
+        amount("value", "The worst figure: km for `parallel` and `land`, else degrees."),
+        amount("limit", "The rule's figure there, in the same unit."),
         Column("breach", "bool", "False for a crossing at a good angle and for a shore end."),
     ),
 )
@@ -78,15 +70,15 @@ SCREENING = Table(
     "The paper's Tables 8 and 9, for each corridor and threshold. Scores are of a fault label.",
     (
         _CORRIDOR,
-        _amount("threshold", "The score above which a node is high-risk."),
+        amount("threshold", "The score above which a node is high-risk."),
         Column("route", "text", "Which path.", values=(SHORTEST, "screened")),
-        _count("excluded_nodes", "Uncertain high-risk nodes that the path could not use."),
-        _count("nodes", "Nodes on the path; 0, with the rest empty, where there is no path."),
+        count("excluded_nodes", "Uncertain high-risk nodes that the path could not use."),
+        count("nodes", "Nodes on the path; 0, with the rest empty, where there is no path."),
         _LENGTH.optional(),
-        _amount("mean_risk", "The mean of its nodes' scores.").optional(),
-        _amount("max_risk", "The highest.").optional(),
-        _count("high_risk_nodes", "Its nodes above the threshold.").optional(),
-        _amount("mean_variance", "The mean of their variances over the draws.").optional(),
+        amount("mean_risk", "The mean of its nodes' scores.").optional(),
+        amount("max_risk", "The highest.").optional(),
+        count("high_risk_nodes", "Its nodes above the threshold.").optional(),
+        amount("mean_variance", "The mean of their variances over the draws.").optional(),
         Column("risk_drop_pct", "float", "Of `mean_risk`, against the shortest.", nullable=True),
         _DETOUR.optional(),
     ),
@@ -100,11 +92,11 @@ CHOKEPOINTS = Table(
         Column("event", "text", "What would cut them.", values=("anchor_drag", "runout")),
         LON,
         LAT,
-        _amount("radius_km", "The event is taken to cut every cable this near."),
-        _amount("events_per_year", "At most: that cause's rate on the second most exposed cable."),
+        amount("radius_km", "The event is taken to cut every cable this near."),
+        amount("events_per_year", "At most: that cause's rate on the second most exposed cable."),
         Column("cable_count", "int", "How many cables it cuts.", low=2),
         Column("cables", "text", "Their names, parted by semicolons."),
-        _count("isolated_count", "Landings that lose their way by sea to most of their network."),
+        count("isolated_count", "Landings that lose their way by sea to most of their network."),
         Column("isolated", "text", "Their names or positions, likewise.", nullable=True),
     ),
 )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from marineguard_pipeline.core.schemas.cables import BRANCH, CABLE, KP, LENGTH, SEGMENT_ID
-from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table
+from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table, count
 
 FLOW_TYPES = ("debris flow", "mud flow", "turbidity current", "block sliding")
 CATEGORIES = ("Low", "Moderate", "High", "Extreme")
@@ -22,10 +22,6 @@ class Quantity:
 
 def _number(name: str, text: str, low: float | None = None, high: float | None = None) -> Column:
     return Column(name, "float", text, nullable=True, low=low, high=high)
-
-
-def _count(name: str, text: str) -> Column:
-    return Column(name, "int", text, low=0)
 
 
 def _text(name: str, text: str) -> Column:
@@ -80,7 +76,7 @@ LABELS = ("source", "flow_type", "force_unit", "simulated")
 FLOW_TYPE = Column("flow_type", "text", "The kind of flow.", values=FLOW_TYPES)
 CONDITIONS = (FLOW_TYPE, *(quantity.column for quantity in QUANTITIES.values()))
 _SOURCE = _text("source", "The study that reports it. Only ever used to group.")
-_LINE = _count("line", "Its line or row in the evidence table.")
+_LINE = count("line", "Its line or row in the evidence table.")
 _TARGET = Column("target", "text", "The load.", values=TARGETS)
 _UNIT = Column("unit", "text", "Of the loads in this row.", values=("N", "N/m"))
 
@@ -127,15 +123,15 @@ KP_RANGES = Table(
     "kp_ranges",
     "Where to spend CFD or physical tests first, each range with its heaviest assumed flow.",
     (
-        _count("rank", "By load band, then by how often a flow passes."),
+        count("rank", "By load band, then by how often a flow passes."),
         *(CABLE, BRANCH, _number("from_kp_km", "Its start."), _number("to_kp_km", "Its end.")),
-        _count("load_band", "1 within a factor of two of the study's greatest drag, and so on."),
+        count("load_band", "1 within a factor of two of the study's greatest drag, and so on."),
         *(_FLOWS, *CONDITIONS, *APPRAISAL),
     ),
     key=("rank",),
 )
 
-_FOLD = _count("fold", "The fold in which it was held out.")
+_FOLD = count("fold", "The fold in which it was held out.")
 _MODEL = _text("model", "The candidate.")
 _OBSERVED = _number("observed", "The reported load.")
 _PREDICTED = _number("predicted", "The load by a model that did not see its source.")
@@ -151,8 +147,8 @@ HELD_OUT = Table(
 _SPEARMAN = _number("spearman", "Rank correlation; empty for a constant prediction.", -1, 1)
 _FACTOR_OF_TWO = _number("factor_of_two", "The share within a factor of two.", 0, 1)
 _SCORES = (_SPEARMAN, _FACTOR_OF_TWO, _number("mae", "Mean absolute error."), _number("r2", "R²."))
-_RECORDS = _count("records", "How many there are.")
-_SOURCES = _count("sources", "How many sources they come from.")
+_RECORDS = count("records", "How many there are.")
+_SOURCES = count("sources", "How many sources they come from.")
 VALIDATION = Table(
     "validation",
     "The default method's scores, pooled over `held_out`.",
@@ -181,7 +177,7 @@ PROFILES = Table(
     "c1_profiles",
     "What the evidence holds of each load.",
     (
-        *(_TARGET, _UNIT, _RECORDS, _SOURCES, _count("flow_types", "How many.")),
+        *(_TARGET, _UNIT, _RECORDS, _SOURCES, count("flow_types", "How many.")),
         _number("missing_pct", "Records without this load.", 0, 100),
         *(_number(f"p{q:02}", "A percentile of its size.") for q in (0, 5, 25, 50, 75, 95, 100)),
     ),
@@ -229,7 +225,7 @@ GAPS = Table(
     "c5_missing_data",
     "The selected models under each treatment of missing predictors.",
     (
-        *(_text("setting", "The treatment."), _count("predictors", "How many."), _RECORDS),
+        *(_text("setting", "The treatment."), count("predictors", "How many."), _RECORDS),
         *(replace(s, name=f"{p}_{s.name}") for p in PEAKS for s in (_SPEARMAN, _FACTOR_OF_TWO)),
         *CATEGORY_SCORES,
     ),

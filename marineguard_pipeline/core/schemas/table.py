@@ -28,6 +28,14 @@ class Column:
         return replace(self, nullable=True)
 
 
+def amount(name: str, description: str) -> Column:
+    return Column(name, "float", description, low=0)
+
+
+def count(name: str, description: str) -> Column:
+    return Column(name, "int", description, low=0)
+
+
 LON = Column("lon", "float", "Longitude in degrees east, WGS 84.", low=-180, high=180)
 LAT = Column("lat", "float", "Latitude in degrees north, WGS 84.", low=-90, high=90)
 

@@ -1,6 +1,6 @@
 """The tables made from AIS."""
 
-from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table
+from marineguard_pipeline.core.schemas.table import LAT, LON, Column, Table, amount, count
 
 SHIP_CLASSES = {"small": 15.0, "coastal": 60.0, "medium": 140.0, "large": 220.0, "huge": 320.0}
 """Each class of ship by length, with its typical length in m."""
@@ -10,26 +10,18 @@ SHIP_TYPES = ("cargo", "tanker", "fishing", "dredger", "passenger", "tug", "othe
 KINDS = ("anchored", "moored", "dragging", "trawling", "slowdown", "transit", "gap", "paper_stop")
 
 
-def _amount(name: str, description: str) -> Column:
-    return Column(name, "float", description, low=0)
-
-
-def _count(name: str, description: str) -> Column:
-    return Column(name, "int", description, low=0)
-
-
 CELL_SUMS = (
-    _amount("anchorings", "Stays at anchor begun, estimated from the hours at anchor."),
-    _amount("anchored_h", "Ship-hours at anchor."),
-    _amount("trawling_h", "Ship-hours of trawling."),
-    _amount("under_way_h", "Ship-hours under way, trawling apart."),
-    _amount("draught_known_h", "Ship-hours with a reported draught."),
-    _amount("draught_m_h", "Reported draught, summed over those hours."),
-    *(_amount(f"sailed_{name}_km", f"Distance sailed by {name} ships.") for name in SHIP_CLASSES),
-    *(_amount(f"{name}_h", f"Ship-hours of type {name}, at berth apart.") for name in SHIP_TYPES),
+    amount("anchorings", "Stays at anchor begun, estimated from the hours at anchor."),
+    amount("anchored_h", "Ship-hours at anchor."),
+    amount("trawling_h", "Ship-hours of trawling."),
+    amount("under_way_h", "Ship-hours under way, trawling apart."),
+    amount("draught_known_h", "Ship-hours with a reported draught."),
+    amount("draught_m_h", "Reported draught, summed over those hours."),
+    *(amount(f"sailed_{name}_km", f"Distance sailed by {name} ships.") for name in SHIP_CLASSES),
+    *(amount(f"{name}_h", f"Ship-hours of type {name}, at berth apart.") for name in SHIP_TYPES),
 )
-_OBSERVED = _amount("observed_h", "Hours in which a ship in this area would have been heard.")
-_HEARD = _amount("heard_h", "Minutes with a report from this area, in hours.")
+_OBSERVED = amount("observed_h", "Hours in which a ship in this area would have been heard.")
+_HEARD = amount("heard_h", "Minutes with a report from this area, in hours.")
 
 TRAFFIC_GRID = Table(
     "traffic_grid",
@@ -49,11 +41,11 @@ TRAFFIC_GRID = Table(
 
 _MMSI = Column("mmsi", "int", "The number that the ship sent; two ships can share one.", low=1)
 _KIND = Column("kind", "text", "What the ship was doing.", values=KINDS)
-_EPISODE_ID = _count("episode_id", "The episode's row, from 0.")
+_EPISODE_ID = count("episode_id", "The episode's row, from 0.")
 _SHIP = (
     Column("ship_type", "text", "From the reported type code.", values=SHIP_TYPES),
-    _amount("length_m", "Reported length.").optional(),
-    _amount("draught_m", "Reported draught.").optional(),
+    amount("length_m", "Reported length.").optional(),
+    amount("draught_m", "Reported draught.").optional(),
 )
 
 EPISODES = Table(
@@ -69,11 +61,11 @@ EPISODES = Table(
         Column("end", "time", "The last report, UTC."),
         LON,
         LAT,
-        _count("segment_id", "The segment nearest to that position."),
+        count("segment_id", "The segment nearest to that position."),
         *_SHIP,
-        _count("fixes", "Position reports."),
-        _amount("distance_km", "Length of the track; for a gap, the straight line across it."),
-        _amount("speed_kn", "Mean speed of the reports."),
+        count("fixes", "Position reports."),
+        amount("distance_km", "Length of the track; for a gap, the straight line across it."),
+        amount("speed_kn", "Mean speed of the reports."),
     ),
     key=("episode_id",),
 )
@@ -84,12 +76,12 @@ TOKENS = Table(
     "It is a folder of Parquet files, one for each month, which reads as one table.",
     (
         _EPISODE_ID,
-        _amount("elapsed_s", "Time since the episode's start."),
+        amount("elapsed_s", "Time since the episode's start."),
         LON,
         LAT,
-        _amount("speed_kn", "Speed over ground; from positions where none is reported."),
-        _amount("course_deg", "Course over ground.").optional(),
-        _amount("heading_deg", "True heading.").optional(),
+        amount("speed_kn", "Speed over ground; from positions where none is reported."),
+        amount("course_deg", "Course over ground.").optional(),
+        amount("heading_deg", "True heading.").optional(),
     ),
 )
 
@@ -101,11 +93,11 @@ CROSSINGS = Table(
         Column("time", "time", "When, UTC."),
         LON,
         LAT,
-        _count("branch_id", "The branch that was crossed."),
-        _amount("kp_km", "Route distance along it."),
+        count("branch_id", "The branch that was crossed."),
+        amount("kp_km", "Route distance along it."),
         _KIND,
         *_SHIP,
-        _amount("speed_kn", "Speed between the two reports."),
+        amount("speed_kn", "Speed between the two reports."),
     ),
 )
 
@@ -113,11 +105,11 @@ SEGMENT_TRAFFIC = Table(
     "segment_traffic",
     "Traffic over each segment, per observed hour and scaled to a year. Empty where not covered.",
     (
-        _count("segment_id", "The segment's row in the study, from 0."),
+        count("segment_id", "The segment's row in the study, from 0."),
         Column("ais_coverage", "float", "The share of its length that is covered.", low=0, high=1),
-        _amount("ais_observed_h", "Observed hours, as a mean along it."),
+        amount("ais_observed_h", "Observed hours, as a mean along it."),
         *(
-            _amount(name, description).optional()
+            amount(name, description).optional()
             for name, description in {
                 "anchoring_per_km2_year": "Stays at anchor begun in the water around it.",
                 "transits_per_km_year": "Ships that cross a km of line of random bearing there.",
@@ -140,21 +132,21 @@ MONTH_AUDIT = Table(
     "A month's rows after each filter, and what they cost.",
     (
         Column("month", "text", "As 2021-01."),
-        _count("rows_read", "Rows in the files, to `as_of`."),
-        _count("corrupt_line", "Set aside: lines that do not split into the header's columns."),
-        _count("bad_mmsi", "Set aside: no MMSI that is a number."),
-        _count("bad_time", "Set aside: no time that can be read."),
-        _count("bad_position", "Set aside: no position, such as latitude 91."),
-        _count("not_a_ship", "Set aside: base stations, buoys, beacons and aircraft."),
-        _count("duplicate", "Set aside: a second report of one ship in the same second."),
-        _count("jump", "Set aside: a lone report that the ship could not have reached."),
-        _count("rows_kept", "Rows that are left."),
-        _count("rows_in_corridor", "Of those, the rows within the corridor of a cable."),
-        _count("rows_of_paper_types", "Of those, the rows of types 30, 33 and 70 to 89."),
-        _amount("live_h", "Hours in which the feed as a whole was running."),
-        _amount("read_s", "Time spent reading the files; several are read at once."),
-        _amount("process_s", "Time from there to labelled tracks."),
-        _amount("peak_memory_mb", "The process's largest resident size meanwhile."),
+        count("rows_read", "Rows in the files, to `as_of`."),
+        count("corrupt_line", "Set aside: lines that do not split into the header's columns."),
+        count("bad_mmsi", "Set aside: no MMSI that is a number."),
+        count("bad_time", "Set aside: no time that can be read."),
+        count("bad_position", "Set aside: no position, such as latitude 91."),
+        count("not_a_ship", "Set aside: base stations, buoys, beacons and aircraft."),
+        count("duplicate", "Set aside: a second report of one ship in the same second."),
+        count("jump", "Set aside: a lone report that the ship could not have reached."),
+        count("rows_kept", "Rows that are left."),
+        count("rows_in_corridor", "Of those, the rows within the corridor of a cable."),
+        count("rows_of_paper_types", "Of those, the rows of types 30, 33 and 70 to 89."),
+        amount("live_h", "Hours in which the feed as a whole was running."),
+        amount("read_s", "Time spent reading the files; several are read at once."),
+        amount("process_s", "Time from there to labelled tracks."),
+        amount("peak_memory_mb", "The process's largest resident size meanwhile."),
     ),
 )
 
@@ -163,8 +155,8 @@ AUDIT = Table(
     "The paper's Table 2, for each month. An episode counts in the month in which it starts.",
     (
         *MONTH_AUDIT.columns,
-        *(_count(f"{kind}_episodes", f"Episodes of kind `{kind}`.") for kind in KINDS),
-        _count("tokens", "Trajectory tokens."),
+        *(count(f"{kind}_episodes", f"Episodes of kind `{kind}`.") for kind in KINDS),
+        count("tokens", "Trajectory tokens."),
     ),
     key=("month",),
 )
@@ -177,13 +169,13 @@ CANDIDATES = Table(
         _MMSI,
         Column("name", "text", "The name that the ship sent.", nullable=True),
         *_SHIP,
-        _amount("miss", "Distance and time together, in units of their stated errors."),
+        amount("miss", "Distance and time together, in units of their stated errors."),
         Column("time", "time", "When the track matched best, UTC."),
         LON,
         LAT,
-        _amount("distance_km", "From the fault to the ship's antenna then."),
+        amount("distance_km", "From the fault to the ship's antenna then."),
         Column("minutes_after", "float", "From the fault to then; negative if before it."),
-        _amount("speed_kn", "Its speed then."),
+        amount("speed_kn", "Its speed then."),
         Column("doing", "text", "What it was doing then.", values=KINDS, nullable=True),
         Column(
             "went_dark", "bool", "Silent at the time of the fault, and able to have reached it."

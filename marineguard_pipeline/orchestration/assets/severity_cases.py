@@ -11,8 +11,8 @@ from marineguard_pipeline.orchestration.assets.severity_publishing import GROUP,
 from marineguard_pipeline.orchestration.step import Metadata, Step, Work
 
 if TYPE_CHECKING:
-    from marineguard_pipeline.severity.ensembles import Recipe
-    from marineguard_pipeline.severity.selection import Data
+    from marineguard_pipeline.severity.paper.learners import Recipe
+    from marineguard_pipeline.severity.paper.records import Records
 
 EVIDENCE_ASSET = "severity_evidence"
 _MODELS, _INDEX = "severity_c2_models", "severity_c3_index"
@@ -62,14 +62,14 @@ def _with_both_peaks(
     return publish(work, empty, warnings=[reason]) | {"not_built": reason}
 
 
-def _data(work: Work) -> "Data":
-    from marineguard_pipeline.severity.selection import Data
+def _data(work: Work) -> "Records":
+    from marineguard_pipeline.severity.paper.records import Records
 
-    return Data.of(work.read(tables.EVIDENCE, EVIDENCE_ASSET))
+    return Records.of(work.read(tables.EVIDENCE, EVIDENCE_ASSET))
 
 
 def _recipes(work: Work) -> dict[str, "Recipe"]:
-    from marineguard_pipeline.severity.selection import recipes_of
+    from marineguard_pipeline.severity.paper.selection import recipes_of
 
     return recipes_of(work.read(tables.CANDIDATES, _MODELS))
 
@@ -81,7 +81,7 @@ def _index(work: Work) -> IndexSettings:
 
 def _c1_targets(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.selection import profiles
+    from marineguard_pipeline.severity.paper.records import profiles
 
     data = _data(work)
     return publish(work, {tables.PROFILES: profiles(data)}, draw.targets(data.loads, data.unit))
@@ -89,20 +89,25 @@ def _c1_targets(work: Work) -> Metadata:
 
 def _c2_models(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.paper_model import PaperModel
-    from marineguard_pipeline.severity.selection import compare, recipes_of
-    from marineguard_pipeline.severity.training import filter_warnings
+    from marineguard_pipeline.severity.paper.model import PaperModel
+    from marineguard_pipeline.severity.paper.selection import (
+        compare,
+        failed_filter_warnings,
+        recipes_of,
+    )
 
     data = _data(work)
     candidates, predictions = compare(data)
     PaperModel.fit(data, recipes_of(candidates)).save(work.out)
     found = {tables.CANDIDATES: candidates, tables.PREDICTIONS: predictions}
-    return publish(work, found, draw.selected(candidates, predictions), filter_warnings(candidates))
+    return publish(
+        work, found, draw.selected(candidates, predictions), failed_filter_warnings(candidates)
+    )
 
 
 def _c3_index(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.categories import indices
+    from marineguard_pipeline.severity.paper.categories import indices
 
     table = indices(work.read(tables.PREDICTIONS, _MODELS), _index(work))
     return publish(work, {tables.INDICES: table}, draw.indices(table, _index(work).thresholds))
@@ -110,7 +115,7 @@ def _c3_index(work: Work) -> Metadata:
 
 def _c4_categories(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.categories import bootstrap, classes, weightings
+    from marineguard_pipeline.severity.paper.categories import bootstrap, classes, weightings
 
     table = work.read(tables.INDICES, _INDEX)
     found = {
@@ -124,7 +129,7 @@ def _c4_categories(work: Work) -> Metadata:
 
 def _c5_missing_data(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.robustness import data_gaps
+    from marineguard_pipeline.severity.paper.robustness import data_gaps
 
     table = data_gaps(_data(work), _recipes(work), _index(work))
     return publish(work, {tables.GAPS: table}, draw.gaps(table))
@@ -132,7 +137,7 @@ def _c5_missing_data(work: Work) -> Metadata:
 
 def _c6_splits(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.robustness import splits
+    from marineguard_pipeline.severity.paper.robustness import splits
 
     table = splits(_data(work), _recipes(work), work.read(tables.PREDICTIONS, _MODELS))
     return publish(work, {tables.SPLITS: table}, draw.splits(table))
@@ -140,8 +145,8 @@ def _c6_splits(work: Work) -> Metadata:
 
 def _c7_ablation(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.paper_model import PaperModel
-    from marineguard_pipeline.severity.robustness import ablation, importances
+    from marineguard_pipeline.severity.paper.model import PaperModel
+    from marineguard_pipeline.severity.paper.robustness import ablation, importances
 
     data = _data(work)
     found = {
@@ -153,8 +158,8 @@ def _c7_ablation(work: Work) -> Metadata:
 
 def _c8_response_maps(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.paper_model import PaperModel
-    from marineguard_pipeline.severity.slices import response_maps
+    from marineguard_pipeline.severity.paper.model import PaperModel
+    from marineguard_pipeline.severity.paper.what_ifs import response_maps
 
     table = response_maps(_data(work), PaperModel.load(work.folder(_MODELS)), _index(work))
     return publish(work, {tables.RESPONSES: table}, draw.responses(table))
@@ -162,8 +167,8 @@ def _c8_response_maps(work: Work) -> Metadata:
 
 def _c9_scenarios(work: Work) -> Metadata:
     from marineguard_pipeline.reports import severity_figures as draw
-    from marineguard_pipeline.severity.paper_model import PaperModel
-    from marineguard_pipeline.severity.slices import quantile_scenarios
+    from marineguard_pipeline.severity.paper.model import PaperModel
+    from marineguard_pipeline.severity.paper.what_ifs import quantile_scenarios
 
     table = quantile_scenarios(_data(work), PaperModel.load(work.folder(_MODELS)), _index(work))
     figure = draw.scenarios(table, _index(work).thresholds)

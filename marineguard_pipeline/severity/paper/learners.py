@@ -9,7 +9,7 @@ import sklearn
 from sklearn import dummy, ensemble, linear_model
 
 from marineguard_pipeline.core.arrays import Array
-from marineguard_pipeline.severity.predictors import Preparation
+from marineguard_pipeline.severity.paper.predictors import Preparation
 
 SEED = 42
 
@@ -48,14 +48,14 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class Regressor:
     recipe: Recipe
     preparation: Preparation
     learner: Any
     load_range: list[float]
 
     @classmethod
-    def fit(cls, recipe: Recipe, inputs: pd.DataFrame, load: Array) -> "Ensemble":
+    def fit(cls, recipe: Recipe, inputs: pd.DataFrame, load: Array) -> "Regressor":
         preparation = Preparation.of(inputs, recipe.indicators)
         target = load if recipe.transform == "raw" else np.sign(load) * np.log1p(np.abs(load))
         # Checking each tree's parameters takes a fifth of the time of these small fits.

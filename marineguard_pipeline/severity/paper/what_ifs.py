@@ -8,8 +8,8 @@ import pandas as pd
 from marineguard_pipeline.core.schemas.severity import CONDITIONS, PEAKS
 from marineguard_pipeline.core.study.severity import IndexSettings
 from marineguard_pipeline.severity.index import category, peak_mean
-from marineguard_pipeline.severity.paper_model import PaperModel
-from marineguard_pipeline.severity.selection import Data
+from marineguard_pipeline.severity.paper.model import PaperModel
+from marineguard_pipeline.severity.paper.records import Records
 
 _NUMBERS = [column.name for column in CONDITIONS if column.type == "float"]
 _SWEPT = ("diameter_mm", "density_kg_m3", "cover_ratio")
@@ -29,7 +29,7 @@ _SCENARIOS = {
 }
 
 
-def response_maps(data: Data, model: PaperModel, settings: IndexSettings) -> pd.DataFrame:
+def response_maps(data: Records, model: PaperModel, settings: IndexSettings) -> pd.DataFrame:
     cases = _training(data)
     typical = {**cases[_NUMBERS].median(), "flow_type": cases.flow_type.mode()[0]}
 
@@ -46,7 +46,7 @@ def response_maps(data: Data, model: PaperModel, settings: IndexSettings) -> pd.
     return _appraised(pd.DataFrame(rows), model, settings)
 
 
-def quantile_scenarios(data: Data, model: PaperModel, settings: IndexSettings) -> pd.DataFrame:
+def quantile_scenarios(data: Records, model: PaperModel, settings: IndexSettings) -> pd.DataFrame:
     cases = _training(data)[_NUMBERS]
     rows = []
     for name, (flow_type, *quantiles) in _SCENARIOS.items():
@@ -63,7 +63,7 @@ def quantile_scenarios(data: Data, model: PaperModel, settings: IndexSettings) -
     return _appraised(pd.DataFrame(rows), model, settings)
 
 
-def _training(data: Data) -> pd.DataFrame:
+def _training(data: Records) -> pd.DataFrame:
     return data.cases[data.loads[list(PEAKS)].notna().any(axis=1)]
 
 

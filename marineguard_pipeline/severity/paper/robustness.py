@@ -6,16 +6,22 @@ import pandas as pd
 
 from marineguard_pipeline.core.schemas.severity import GAPS, PEAKS
 from marineguard_pipeline.core.study.severity import IndexSettings
-from marineguard_pipeline.severity.categories import indices, scores_of
-from marineguard_pipeline.severity.ensembles import Recipe
-from marineguard_pipeline.severity.paper_model import PaperModel
-from marineguard_pipeline.severity.predictors import grouped_predictors
-from marineguard_pipeline.severity.selection import Data, Trial, cross_validate, fold_means, pooled
+from marineguard_pipeline.severity.paper.categories import indices, scores_of
+from marineguard_pipeline.severity.paper.cross_validation import (
+    Trial,
+    cross_validate,
+    fold_means,
+    pooled_scores,
+)
+from marineguard_pipeline.severity.paper.learners import Recipe
+from marineguard_pipeline.severity.paper.model import PaperModel
+from marineguard_pipeline.severity.paper.predictors import grouped_predictors
+from marineguard_pipeline.severity.paper.records import Records
 
 Recipes = dict[str, Recipe]
 
 
-def data_gaps(data: Data, recipes: Recipes, settings: IndexSettings) -> pd.DataFrame:
+def data_gaps(data: Records, recipes: Recipes, settings: IndexSettings) -> pd.DataFrame:
     missing = data.inputs.isna().mean()
     fuller = data.inputs.loc[:, missing <= 0.2]
     treatments = {
@@ -46,7 +52,7 @@ def data_gaps(data: Data, recipes: Recipes, settings: IndexSettings) -> pd.DataF
     return pd.DataFrame(rows, columns=GAPS.names)
 
 
-def splits(data: Data, recipes: Recipes, predictions: pd.DataFrame) -> pd.DataFrame:
+def splits(data: Records, recipes: Recipes, predictions: pd.DataFrame) -> pd.DataFrame:
     trials = [Trial(r, data.inputs, data.loads[t], grouped=False) for t, r in recipes.items()]
     return pd.DataFrame(
         {"target": target, "split": split, **fold_means(own)}
@@ -58,7 +64,7 @@ def splits(data: Data, recipes: Recipes, predictions: pd.DataFrame) -> pd.DataFr
     )
 
 
-def ablation(data: Data, recipes: Recipes, table: pd.DataFrame) -> pd.DataFrame:
+def ablation(data: Records, recipes: Recipes, table: pd.DataFrame) -> pd.DataFrame:
     """`table` is `INDICES`. Its observed index is fitted directly, only to compare groups."""
     targets = {t: (r, data.loads[t]) for t, r in recipes.items() if t != "sustained_lift"}
     observed = table[table.definition == "peak-mean"].set_index("line")
@@ -75,13 +81,13 @@ def ablation(data: Data, recipes: Recipes, table: pd.DataFrame) -> pd.DataFrame:
     }
     found = cross_validate(data, list(trials.values()))
     return pd.DataFrame(
-        {"target": target, "group": group, **pooled(own)}
+        {"target": target, "group": group, **pooled_scores(own)}
         for (target, group), own in zip(trials, found, strict=True)
     )
 
 
-def importances(data: Data, model: PaperModel) -> pd.DataFrame:
-    shares = {peak: ensemble.importances() for peak, ensemble in model.ensembles.items()}
+def importances(data: Records, model: PaperModel) -> pd.DataFrame:
+    shares = {peak: own.importances() for peak, own in model.regressors.items()}
     return pd.DataFrame(
         {"target": peak, "group": group, "importance": own.reindex(list(names)).sum()}
         for peak, own in shares.items()

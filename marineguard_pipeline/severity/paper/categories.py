@@ -8,9 +8,9 @@ import pandas as pd
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.schemas.severity import CATEGORY_SCORES, PEAKS
 from marineguard_pipeline.core.study.severity import IndexSettings
-from marineguard_pipeline.severity.ensembles import SEED
 from marineguard_pipeline.severity.index import HIGH, category, grade, peak_mean, rank_in
 from marineguard_pipeline.severity.metrics import category_scores
+from marineguard_pipeline.severity.paper.learners import SEED
 
 SIDES = ("observed", "predicted")
 _OF_SEVERE_CASES = ("severe_recall", "severe_precision", "binary_f1", "roc_auc", "pr_auc")
