@@ -1,21 +1,29 @@
 """An assessment as a file. A workbook and a page hold all of it; other formats, the register."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from marineguard_pipeline.reports.atlas import Atlas
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, UNCHARTED_SEA, Seabed
+from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Seabed
+from marineguard_pipeline.reports.evidence import Evidence
 from marineguard_pipeline.reports.export import write_table, write_workbook
 from marineguard_pipeline.reports.overview import Overview, view_of
 from marineguard_pipeline.reports.page import write_page
 from marineguard_pipeline.risk.assessment import Assessment
 
 
-def write_assessment(assessment: Assessment, path: Path, seabed: Seabed = UNCHARTED_SEA) -> None:
+def write_assessment(
+    assessment: Assessment,
+    path: Path,
+    seabed: Seabed,
+    evidence: Callable[[], Evidence | None] = lambda: None,
+) -> None:
+    """Only a page reads the seabed and the evidence."""
     register = assessment.register
     if path.suffix.lower() == ".html":
-        _write_page(assessment, seabed, path)
+        _write_page(assessment, path, seabed, evidence())
     elif path.suffix.lower() == ".xlsx":
         sheets = {
             "risk": register.segments,
@@ -33,7 +41,9 @@ def write_assessment(assessment: Assessment, path: Path, seabed: Seabed = UNCHAR
         write_table(register.segments, path, simulated=assessment.simulated)
 
 
-def _write_page(assessment: Assessment, seabed: Seabed, path: Path) -> None:
+def _write_page(
+    assessment: Assessment, path: Path, seabed: Seabed, evidence: Evidence | None
+) -> None:
     overview, view = Overview(assessment.register), view_of(assessment.register.segments)
     write_page(
         "assessment.html",
@@ -42,5 +52,6 @@ def _write_page(assessment: Assessment, seabed: Seabed, path: Path) -> None:
         simulated=assessment.simulated,
         assessment=assessment,
         overview=overview,
+        evidence=evidence,
         atlas=Atlas(view, seabed.backdrop(view.widened(MAP_MARGIN)), overview.cables()),
     )

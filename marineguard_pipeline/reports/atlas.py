@@ -157,7 +157,7 @@ def _cables(cables: Cables) -> dict[str, Any]:
     return {
         "lines": _lines(points, counts, _CABLE_UNIT_DEG),
         "list": _listed(cables, branches.indices, segments.length_km.to_numpy()),
-        "heading": "Along" if cables.noun == "Cable" else f"{cables.noun}:",
+        "noun": cables.noun,
         "first": [cables.first[0], int(cables.first[1])],
         "layers": [
             {"colours": [colour for _, colour in layer.legend], "classes": layer.classes.tolist()}
@@ -195,7 +195,7 @@ def _listed(cables: Cables, rows_of: Mapping[Any, Any], length_km: Array) -> lis
             {"number": int(number), "from": int(rows[0]), "to": int(rows[-1]) + 1}
             | {"km": round(length_km[rows].sum(), 3)}
         )
-    found = [
+    return [
         {
             "id": total["cable"],
             "name": cables.names.get(total["cable"], total["cable"]),
@@ -207,7 +207,6 @@ def _listed(cables: Cables, rows_of: Mapping[Any, Any], length_km: Array) -> lis
         }
         for total in cables.totals.to_dict("records")
     ]
-    return sorted(found, key=lambda cable: cable["name"].casefold())
 
 
 def _whole(values: ArrayLike) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import contourpy
 import numpy as np
@@ -13,7 +14,7 @@ from marineguard_pipeline.core.arrays import Array, Mask
 from marineguard_pipeline.core.geodesy import KM_PER_DEGREE, wrap_lon
 from marineguard_pipeline.reports.palette import ABYSS, SHOAL, UNCHARTED
 from marineguard_pipeline.sources.grid import Grid, sample_mosaic
-from marineguard_pipeline.sources.relief import SHAPE, STEP_DEG, Relief, nearest_node
+from marineguard_pipeline.sources.relief import STEP_DEG, STEP_KM, Relief, nearest_node
 
 MAP_MARGIN = 0.7
 """How far a backdrop reaches beyond the view, so that it fills a wide map and can be panned."""
@@ -21,6 +22,7 @@ MAP_MARGIN = 0.7
 _FURTHEST_LAT = 85
 _WHOLE_WORLD_DEG = 270
 _MOST_SAMPLES = 600_000
+_LEAST_CELLS = 15
 _DEEPEST_M = 7000
 
 
@@ -48,8 +50,10 @@ class Extent:
         width, height = self.east - self.west, self.north - self.south
         margin = share * max(width * narrowing, height) + km / KM_PER_DEGREE
         west, east = self.west - margin / narrowing, self.east + margin / narrowing
-        if east - west >= 360 or width > _WHOLE_WORLD_DEG:
+        if width > _WHOLE_WORLD_DEG:
             west, east = -180, 180
+        elif east - west > 360:
+            west, east = (west + east) / 2 - 180, (west + east) / 2 + 180
         south, north = self.south - margin, self.north + margin
         return Extent(west, east, max(south, -_FURTHEST_LAT), min(north, _FURTHEST_LAT))
 
@@ -91,7 +95,8 @@ class Raster:
 class Backdrop:
     seabed: Raster
     coasts: np.ndarray
-    """Closed lines, with the land on their left."""
+    """Closed lines, with the land on their left. Too coarse a grid gives none."""
+    cell_km: float
 
 
 @dataclass(frozen=True)
@@ -104,26 +109,29 @@ class Seabed:
     def backdrop(self, extent: Extent) -> Backdrop:
         """From the relief; for a small extent, from the bathymetry itself, which may be finer."""
         step_deg = extent.step_deg(_MOST_SAMPLES)
-        if step_deg <= STEP_DEG / 2 and (grids := self.grids()):
+        if step_deg <= STEP_DEG / 2:
+            grids = self.grids()
             finest_deg = min(grid.cell_km for grid in grids) / KM_PER_DEGREE
             lon, lat = extent.nodes(max(step_deg, min(finest_deg, 8 * step_deg)))
             at_lon, at_lat = np.meshgrid(wrap_lon(lon), lat)
             coarse = [grid.thinned(step_deg * KM_PER_DEGREE) for grid in grids]
-            found_m, _ = sample_mosaic(coarse, at_lon.ravel(), at_lat.ravel())
+            found_m, source = sample_mosaic(coarse, at_lon.ravel(), at_lat.ravel())
             elevation_m = found_m.reshape(at_lon.shape)
+            usual = coarse[np.bincount(source[source >= 0], minlength=1).argmax()]
+            cell_km = max(usual.cell_km, step_deg * KM_PER_DEGREE)
         else:
             relief, (lon, lat) = self.relief(), extent.nodes(STEP_DEG)
-            nodes = np.ix_(*nearest_node(lon, lat))
+            nodes, cell_km = np.ix_(*nearest_node(lon, lat)), STEP_KM
             # Lakes and dry basins below sea level are land.
             elevation_m = relief.elevation_m[nodes]
             elevation_m = np.where(relief.sea[nodes], elevation_m, np.maximum(elevation_m, 1))
+        # A coast from a few cells would put a harbour's ships on land.
+        resolved = (extent.north - extent.south) * KM_PER_DEGREE >= _LEAST_CELLS * cell_km
         return Backdrop(
             Raster.on_nodes(_shaded(elevation_m, lat[0] - lat[1]), lon, lat),
-            _coasts(elevation_m, lon, lat),
+            _coasts(elevation_m, lon, lat) if resolved else np.array([], object),
+            cell_km,
         )
-
-
-UNCHARTED_SEA = Seabed(lambda: Relief(np.full(SHAPE, np.nan), np.zeros(SHAPE, bool)), list)
 
 
 def _shaded(elevation_m: Array, step_deg: float) -> np.ndarray:
@@ -147,12 +155,12 @@ def _coasts(elevation_m: Array, lon: Array, lat: Array) -> np.ndarray:
         np.pad(lon, 1, "edge"),
         np.pad(lat[::-1], 1, "edge"),
         np.pad(height[::-1], 1, constant_values=-1),
-        line_type="ChunkCombinedOffset",
+        line_type="Separate",
     )
-    (points,), (offsets,) = contours.lines(-1e-3)
-    if points is None:
+    lines = cast(list[Array], contours.lines(-1e-3))
+    if not lines:
         return np.array([], object)
-    ring = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-    rings = shapely.linestrings(points, indices=ring)
+    ring = np.repeat(np.arange(len(lines)), list(map(len, lines)))
+    rings = shapely.linestrings(np.vstack(lines), indices=ring)
     rings = shapely.simplify(rings, (lon[1] - lon[0]) / 8, preserve_topology=False)
     return rings[shapely.get_num_points(rings) > 3]

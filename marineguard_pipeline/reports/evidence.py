@@ -22,6 +22,8 @@ class Training:
     first_day: str
     last_day: str
     located_faults: int
+    complete: bool
+    """Whether the list holds every fault."""
 
 
 class Contest(NamedTuple):

@@ -11,7 +11,7 @@ import shapely
 from marineguard_pipeline.core.geodesy import Polyline
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline.reports.atlas import Atlas, Mark, Overlay
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, UNCHARTED_SEA, Extent, Seabed
+from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Extent, Seabed
 from marineguard_pipeline.reports.export import PLAIN_SUFFIXES, write_table
 from marineguard_pipeline.reports.page import write_page
 from marineguard_pipeline.traffic.incident import Incident
@@ -20,9 +20,7 @@ _LISTED = 50
 _LEG_KM = 20
 
 
-def write_incident(
-    incident: Incident, cables: gpd.GeoSeries, path: Path, seabed: Seabed = UNCHARTED_SEA
-) -> None:
+def write_incident(incident: Incident, cables: gpd.GeoSeries, path: Path, seabed: Seabed) -> None:
     """`cables` are indexed by their names."""
     suffix = path.suffix.lower()
     if suffix == ".html":
@@ -72,17 +70,17 @@ def _spell_lines(fixes: pd.DataFrame) -> gpd.GeoDataFrame:
 def _atlas(incident: Incident, cables: gpd.GeoSeries, seabed: Seabed) -> Atlas:
     search, candidates = incident.search, incident.candidates.head(_LISTED)
     leading = candidates.head(len(palette.COLOURS))
-    reach_km = 1.2 * max([search.within_km, *leading["distance_km"]])
-    view = Extent.around([search.at.lon], [search.at.lat]).widened(0, reach_km)
-    around = view.widened(2 * MAP_MARGIN)
+    at = Extent.around([search.at.lon], [search.at.lat])
+    view = at.widened(0, 1.2 * max([search.within_km / 2, *leading["distance_km"]]))
+    around = view.widened(2 * MAP_MARGIN, search.within_km)
     legend = [
         (f"{ship['rank']}. {_called(ship)}", colour)
         for ship, colour in zip(leading.to_dict("records"), palette.COLOURS, strict=False)
     ]
-    fault = Mark(shapely.Point(search.at.lon, search.at.lat), palette.INK, "Fault", 7, "named")
+    fault = Mark(shapely.Point(search.at.lon, search.at.lat), palette.INK, "Fault", 6, "named")
     overlays = [
         Overlay("Other candidates", _tracks(incident, candidates.iloc[len(leading) :])),
-        Overlay("Cables", _cables_within(cables, around), legend=[("Cable", palette.INK)]),
+        Overlay("Cables", _cables_within(cables, around), legend=[("as drawn", palette.INK)]),
         Overlay("Fault", [fault]),
         Overlay("Best matches", _tracks(incident, leading), legend=legend),
     ]

@@ -54,7 +54,7 @@ def risk_layer(segments: pd.DataFrame) -> Layer:
         RATE_UNIT,
         [("Unknown", palette.UNKNOWN), *legend],
         np.where(poorly_known(segments) & (rate < WORLD_MEAN), 0, classes + 1),
-        f"The world's mean is {WORLD_MEAN}. Unknown: estimated below that, but with no depth, or "
+        f"The world’s mean for telecom cables is {WORLD_MEAN}. Unknown: estimated below that, but with no depth, or "
         f"with no AIS in water under {SHALLOW_M:,} m.",
     )
 

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
 from marineguard_pipeline.core.geodesy import wrap_lon
 from marineguard_pipeline.reports import palette
@@ -66,11 +65,8 @@ def _frames(count: int, backdrop: Backdrop, view: Extent) -> tuple[Figure, list[
     frames = list(chart.subplots(count, squeeze=False)[:, 0])
     for axes in frames:
         _draw_raster(axes, backdrop.seabed)
-        for turn in _turns(axes, backdrop.seabed.extent, view):
-            # `add_patch` would walk every vertex in Python, to widen limits that are set below.
-            axes.add_artist(
-                PathPatch(land, fc=palette.LAND, ec=palette.COAST, lw=0.3, transform=turn)
-            )
+        # `add_patch` would walk every vertex in Python, to widen limits that are set below.
+        axes.add_artist(PathPatch(land, fc=palette.LAND, ec=palette.COAST, lw=0.3))
         axes.set(xlim=(view.west, view.east), ylim=(view.south, view.north), aspect=stretch)
         axes.set_facecolor(palette.UNCHARTED)
         axes.xaxis.set_major_formatter(lambda lon, _: _degrees(float(wrap_lon(lon)), "EW"))
@@ -82,16 +78,6 @@ def _frames(count: int, backdrop: Backdrop, view: Extent) -> tuple[Figure, list[
 
 def _degrees(value: float, sides: str) -> str:
     return f"{abs(round(value, 6)):g}°{sides[int(value < 0)] if value % 180 else ''}"
-
-
-def _turns(axes: Axes, drawn: Extent, view: Extent) -> list:
-    """A transform for each copy of the globe on which something drawn falls within the view."""
-    return [
-        Affine2D().translate(turn_deg, 0) + axes.transData
-        for turn_deg in (-360, 0, 360)
-        if (drawn.west + turn_deg < view.east - 0.1 and drawn.east + turn_deg > view.west + 0.1)
-        or turn_deg == 0
-    ]
 
 
 def _draw_raster(axes: Axes, raster: Raster) -> None:

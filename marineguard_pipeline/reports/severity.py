@@ -14,6 +14,7 @@ from marineguard_pipeline.core.study.severity import SeveritySettings
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.reports.export import PLAIN_SUFFIXES, write_table
 from marineguard_pipeline.reports.page import write_page
+from marineguard_pipeline.reports.words import label, words
 
 SUFFIXES = (*PLAIN_SUFFIXES, ".html")
 _CASE = ["flow_type", "velocity_m_s", "density_kg_m3", "diameter_mm", "yield_stress_pa"]
@@ -38,6 +39,9 @@ _SECTIONS: dict[Table, tuple[str, list[str] | None]] = {
         ["scenario", *_CASE[1:4], "unit", *declared.PEAKS, "index", "category", "outside_p5_p95"],
     ),
 }
+_UNITS = {"_n_per_m": "N/m", "_m_s": "m/s", "_kg_m3": "kg/m³", "_mm": "mm", "_pa": "Pa"}
+_UNITS |= {"_km": "km", "_deg": "°", "_pct": "%"}
+_INITIALS = {name.lower(): name for name in ("MAE", "F1", "ROC", "AUC", "PR", "KP")} | {"r2": "R²"}
 _MOST_ROWS, _MOST_RANGES = 1000, 10
 
 
@@ -87,9 +91,18 @@ def _section(table: Table, rows: pd.DataFrame, png: bytes | None) -> dict[str, A
     shown = shown.head(most).dropna(axis=1, how="all")
     return {
         "title": title + (f": the first {most:,} of {len(rows):,}" if len(rows) > most else ""),
-        "description": table.description if len(rows) else "No runout path reaches a cable.",
+        "description": table.description.replace("`", "")
+        if len(rows)
+        else "No runout path reaches a cable.",
         "image": png,
-        "columns": [(name, name in shown.select_dtypes("number")) for name in shown],
+        "columns": [
+            (
+                name,
+                _heading(name) if name in table.names else name,
+                name in shown.select_dtypes("number"),
+            )
+            for name in shown
+        ],
         "rows": [
             {name: _cell(name, value) for name, value in row.items()}
             for row in shown.to_dict("records")
@@ -97,9 +110,17 @@ def _section(table: Table, rows: pd.DataFrame, png: bytes | None) -> dict[str, A
     }
 
 
+def _heading(column: str) -> str:
+    ending = next((ending for ending in _UNITS if f"{ending}_" in f"{column}_"), "")
+    name = label(column.replace(ending, "")).split()
+    return " ".join(_INITIALS.get(word.lower(), word) for word in name) + (
+        f" ({_UNITS[ending]})" if ending else ""
+    )
+
+
 def _cell(column: Any, value: Any) -> str:
     if pd.isna(value):
         return ""
     if not isinstance(value, float):
-        return str(value)
+        return words(value) if column == "target" else str(value)
     return f"{value:,.1f}" if column.endswith("kp_km") else figure(value)

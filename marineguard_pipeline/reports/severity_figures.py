@@ -12,6 +12,7 @@ from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.core.schemas.severity import CATEGORIES, PEAKS
 from marineguard_pipeline.reports.charts import new_chart
 from marineguard_pipeline.reports.palette import COLOURS, MUTED, RULE, WATER
+from marineguard_pipeline.reports.words import words
 
 _SCORES = {"accuracy": "accuracy", "macro_f1": "macro F1", "severe_recall": "High/Extreme recall"}
 _MAPS = {
@@ -26,7 +27,7 @@ def held_out(predictions: pd.DataFrame) -> Figure:
     title = "Default method on held-out sources; dashes: a factor of two"
     chart, panels = new_chart(title, len(peaks), 4.6)
     for axes, peak in zip(panels, peaks, strict=True):
-        _agreement(axes, predictions[predictions.target == peak], "N/m", _words(peak))
+        _agreement(axes, predictions[predictions.target == peak], "N/m", words(peak))
     return chart
 
 
@@ -35,7 +36,7 @@ def targets(loads: pd.DataFrame, unit: str) -> Figure:
     sizes = {name: np.log10(own[own.abs() > 0].abs()) for name, own in loads.items()}
     sizes = {name: own for name, own in sizes.items() if own.nunique() > 1}
     axes.violinplot(list(sizes.values()), showextrema=False)
-    labels = [f"{_words(name)}\n{len(own)} records" for name, own in sizes.items()]
+    labels = [f"{words(name)}\n{len(own)} records" for name, own in sizes.items()]
     axes.boxplot(list(sizes.values()), widths=0.08, tick_labels=labels, flierprops={"ms": 2})
     axes.locator_params("y", integer=True)
     axes.yaxis.set_major_formatter("$10^{{{x:g}}}$")
@@ -48,7 +49,7 @@ def selected(candidates: pd.DataFrame, predictions: pd.DataFrame) -> Figure:
     title = "C2. Selected models on held-out sources; dashes: a factor of two"
     chart, (*panels, scores) = new_chart(title, len(chosen) + 1, 4, 3.3 * (len(chosen) + 1))
     for axes, row in zip(panels, chosen.to_dict("records"), strict=True):
-        name = f"{_words(row['target'])}\n{row['model']}, {row['transform']}"
+        name = f"{words(row['target'])}\n{row['model']}, {row['transform']}"
         name += "" if row["passed"] else " (fails filter)"
         _agreement(axes, predictions[predictions.target == row["target"]], row["unit"], name)
     names = {
@@ -56,7 +57,7 @@ def selected(candidates: pd.DataFrame, predictions: pd.DataFrame) -> Figure:
         "factor_of_two": "within 2×",
         "mae": f"MAE ({chosen.unit.iloc[0]})",
     }
-    table = chosen.set_index("target")[list(names)].rename(columns=names, index=_words)
+    table = chosen.set_index("target")[list(names)].rename(columns=names, index=words)
     # The columns have different scales, so each is shaded against its own largest.
     _cells(
         scores,
@@ -80,7 +81,7 @@ def indices(table: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
         axes.set(xlim=(0, 1.02), ylim=(0, 1.02), aspect=1)
     own, sides = table[table.definition == "peak-mean"], ("observed", "predicted")
     for side, colour in zip(sides, COLOURS, strict=False):
-        spread.hist(own[side], 20, range=(0, 1), histtype="step", color=colour, lw=1.5)
+        spread.hist(own[side], 10, range=(0, 1), histtype="step", color=colour, lw=1.5)
     spread.set(xlabel="Peak-mean index (0 to 1)", ylabel="Records")
     tally = pd.DataFrame({side: own[f"{side}_category"].value_counts() for side in sides})
     _bars(counts, tally.reindex(CATEGORIES).fillna(0))
@@ -98,10 +99,10 @@ def categories(table: pd.DataFrame, weightings: pd.DataFrame, bootstrap: pd.Data
     named = weightings.drag_weight.astype(str) + " | " + weightings.thresholds
     _cells(weights, weightings.set_index(named)[list(_SCORES)].rename(columns=_SCORES))
     weights.set_title("Drag weight | thresholds")
-    names = bootstrap.metric.map(_words) + np.where(bootstrap.ci_low.isna(), "\n(no interval)", "")
+    names = bootstrap.metric.map(words) + np.where(bootstrap.ci_low.isna(), "\n(no interval)", "")
     ends.plot(bootstrap.value, names, "o", color=COLOURS[0])
     ends.hlines(names, bootstrap.ci_low, bootstrap.ci_high, color=COLOURS[0])
-    ends.set(title="95% intervals over sources", xlim=(-0.02, 1.02))
+    ends.set(title="95% intervals over sources", xlabel="Score (0 to 1)", xlim=(-0.02, 1.02))
     ends.invert_yaxis()
     return chart
 
@@ -112,7 +113,7 @@ def gaps(table: pd.DataFrame) -> Figure:
         f"{r.setting}\n{r.predictors} predictors, {r.records} pairs" for r in table.itertuples()
     ]
     _bars(axes, table.set_axis(named)[list(_SCORES)].rename(columns=_SCORES))
-    axes.set_xlim(0, 1)
+    axes.set(xlabel="Score (0 to 1)", xlim=(0, 1))
     return chart
 
 
@@ -145,7 +146,7 @@ def responses(table: pd.DataFrame) -> Figure:
         wide = shown != "index" and grid.max(axis=None) > 5 * grid.min(axis=None) > 0
         mesh = axes.pcolormesh(grid.columns, grid.index, grid, norm="log" if wide else None)
         unit = "" if shown == "index" else f" ({table.unit.iloc[0]})"
-        chart.colorbar(mesh, ax=axes, label=_words(shown) + unit)
+        chart.colorbar(mesh, ax=axes, label=words(shown) + unit)
         axes.set(xlabel="Speed (m/s)", ylabel=label)
         for scale, axis, values in (
             (axes.set_xscale, axes.xaxis, grid.columns),
@@ -160,7 +161,7 @@ def responses(table: pd.DataFrame) -> Figure:
 def scenarios(table: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
     chart, (loads, index) = new_chart("C9. Quantile scenarios by the paper's method", 2, 4.4, 11)
     for peak, colour, marker in zip(PEAKS, COLOURS, "os", strict=False):
-        loads.plot(table[peak], table.scenario, marker, color=colour, label=_words(peak))
+        loads.plot(table[peak], table.scenario, marker, color=colour, label=words(peak))
     loads.set(xscale="log", xlabel=f"Load ({table.unit.iloc[0]})", ylim=(len(table) - 0.5, -0.5))
     loads.grid(axis="y", color=RULE)
     loads.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False)
@@ -172,14 +173,10 @@ def scenarios(table: pd.DataFrame, thresholds: Sequence[float]) -> Figure:
     return chart
 
 
-def _words(name: object) -> str:
-    return str(name).replace("_", " ")
-
-
 def _wide(table: pd.DataFrame, rows: str, columns: str, values: str) -> pd.DataFrame:
     wide = table.pivot(index=rows, columns=columns, values=values)
     ordered = wide.loc[table[rows].unique(), table[columns].unique()]
-    return ordered.rename(index=_words, columns=_words)
+    return ordered.rename(index=words, columns=words)
 
 
 def _agreement(axes: Axes, predictions: pd.DataFrame, unit: str, title: str) -> None:

@@ -98,7 +98,7 @@ def _fault_marks(faults: pd.DataFrame, colour: str) -> list[Mark]:
             colour,
             f"Fault of {fault['date']:%Y-%m-%d} on {fault['cable']}\nCause: {fault['cause']}"
             + ("" if fault["status"] == "located" else f"\nLeft out: {fault['status']}"),
-            size=2.5,
+            size=3,
             style="ring",
         )
         for fault in faults.fillna({"cable": "a cable not named", "cause": "not given"}).to_dict(

@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageColor
 
+from marineguard_pipeline.core.study.sources import BathymetrySource
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline.reports.backdrop import Extent, Seabed
+from marineguard_pipeline.sources.rasters import open_elevation
 from marineguard_pipeline.sources.relief import LATS, LONS, Relief
+from marineguard_pipeline_tests.studies import write_grid
 
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
 VISION = {
@@ -34,6 +37,18 @@ def test_an_island_on_180_has_one_coast_and_a_lake_none():
     (coast,) = backdrop.coasts
     assert shapely.Polygon(coast).area == pytest.approx(np.pi * 3**2, rel=0.02)
     assert coast.centroid.coords[0] == pytest.approx((180, 10), abs=0.02)
+
+
+def test_a_small_map_is_as_fine_as_its_grid_and_draws_no_coast_from_a_few_cells(tmp_path):
+    def backdrop(nodes):
+        axes = np.linspace(3, 5, nodes), np.linspace(51, 53, nodes)
+        file = write_grid(tmp_path / f"{nodes}.nc", *axes, lambda lon, lat: 100 * (lon - 4.03))
+        grid = open_elevation(file, BathymetrySource(path=str(file)))
+        return Seabed(pytest.fail, lambda: [grid]).backdrop(Extent(3.8, 4.2, 51.8, 52.2))
+
+    (coast,) = backdrop(401).coasts
+    assert coast.bounds[0] == pytest.approx(4.03, abs=0.003)
+    assert len(backdrop(21).coasts) == 0
 
 
 def seen(colours, vision):

@@ -24,7 +24,7 @@ def evidence_of(auc, p_holm=None):
         for name, p in (p_holm or {}).items()
     ]
     tests = pd.DataFrame(tests, columns=COMPARISONS.names).assign(model="chosen", metric="auc_mean")
-    return Evidence(metrics, COMPARISONS.conform(tests), Training("", "", "", 100), {})
+    return Evidence(metrics, COMPARISONS.conform(tests), Training("", "", "", 100, True), {})
 
 
 def test_a_baseline_that_wins_is_said_to_win_even_one_never_heard_of():

@@ -1,3 +1,6 @@
+import re
+
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,6 +51,14 @@ def test_the_first_screen_says_what_the_results_say(built_world, page):
         overlay.check()
     assert page.pdf().startswith(b"%PDF")
     assert trouble == []
+
+
+def test_an_assessment_says_what_the_report_says_of_the_model(built_world, tmp_path):
+    branches = gpd.read_parquet(built_world.store / "assets/cables/branches.parquet")
+    route = write_lines(tmp_path / "route.geojson", ({}, list(branches.geometry[0].coords)))
+    built_world.assess(route, tmp_path / "risk.html")
+    verdict = re.search(r"<strong>[^<]*ranked segments.*?;", report_of(built_world).read_text())
+    assert verdict.group() in (tmp_path / "risk.html").read_text()
 
 
 def test_the_map_holds_the_registers_own_rates_and_places(built_world):
@@ -118,10 +129,10 @@ def test_a_map_across_180_can_be_read_panned_zoomed_and_chosen_from(dateline, pa
     page.evaluate("map.setView([-17, 181], map.getZoom() + 1, {animate: false})")
 
     page.mouse.click(*on_screen(page, -18, 181))
-    assert page.inner_text("#strip h3") == f"Along {HOSTILE}"
-    assert page.inner_text(".leaflet-tooltip").startswith(f"{HOSTILE}\nKP 4")
+    assert page.inner_text("#strip h3") == f"Cable: {HOSTILE}"
+    assert page.inner_text(".leaflet-tooltip:not(.origin)").startswith(f"{HOSTILE}\nKP 4")
     page.select_option("#cable", label="<b>A</b>")
-    assert page.inner_text("#strip h3") == "Along <b>A</b>"
+    assert page.inner_text("#strip h3") == "Cable: <b>A</b>"
     assert page.locator("b, img[src=x]").count() == 0
 
     chart = page.locator("#panels .u-over").first
@@ -155,7 +166,7 @@ def test_an_assessment_is_the_same_kind_of_page_and_prints_whole(built_shelf, pa
     route = write_lines(tmp_path / "route.geojson", ({"name": "<b>A</b>"}, SHELF_CABLE))
     found = built_shelf.assess(route, tmp_path / "risk.html", target_years=30)
     trouble = open_page(page, tmp_path / "risk.html")
-    assert page.get_by_role("heading", name="Along <b>A</b>").is_visible()
+    assert page.get_by_role("heading", name="Cable: <b>A</b>").is_visible()
     assert page.get_by_text(found.plan.verdict).is_visible()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")

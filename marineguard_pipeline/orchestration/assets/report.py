@@ -19,6 +19,7 @@ from marineguard_pipeline.orchestration.pictures import (
     publish_png,
     seabed_of,
 )
+from marineguard_pipeline.orchestration.staleness import Ledger
 from marineguard_pipeline.orchestration.step import Metadata, Need, Reader, Step, Work
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 GROUP = "reports"
 _FIGURES = "figures"
-_SAID_OF_SOURCES = ("sources.bathymetry", "sources.cables.accuracy_km", "sources.faults.complete")
+_SAID_OF_SOURCES = ("sources.bathymetry", "sources.cables.accuracy_km")
+_EVIDENCE = ("metrics", "comparisons", "evidence_figures", "trained_on")
 
 
 def steps(study: Study, others: list[Step]) -> list[Step]:
@@ -45,7 +47,7 @@ def steps(study: Study, others: list[Step]) -> list[Step]:
         ]
         if study.sources.faults:
             own += _evidence_steps()
-            needs += ["labels", "metrics", "comparisons", "evidence_figures", "trained_on"]
+            needs += ["labels", *_EVIDENCE]
     # A warning follows from its asset's content, so these are needed whole.
     warning = [step.name for step in _warning_steps(others)]
     needs = [need for need in needs if getattr(need, "asset", need) not in warning]
@@ -108,6 +110,7 @@ def _evidence_steps() -> list[Step]:
             _trained_on,
             package="reports",
             needs=("as_of", "faults", "labels"),
+            settings=("sources.faults.complete",),
         ),
     ]
 
@@ -143,7 +146,8 @@ def _trained_on(work: Work) -> Metadata:
 
     first_day, last_day = read_json(work.folder("faults") / "window.json")
     located = int((work.read(FAULT_MATCHES, "labels").status == "located").sum())
-    training = asdict(Training(str(work.as_of), first_day, last_day, located))
+    complete = bool(work.study.sources.faults and work.study.sources.faults.complete)
+    training = asdict(Training(str(work.as_of), first_day, last_day, located, complete))
     write_json(training, work.out / "training.json")
     return training
 
@@ -194,6 +198,16 @@ def _fault_part(reader: Reader, others: list[Step]) -> "FaultPart":
             for slug in routing.by_slug(reader.study)
         ],
     )
+
+
+def current_evidence(ledger: Ledger) -> "Evidence | None":
+    """Of the model in use; None if the study has none, or it is of another model."""
+    if not ledger.reader.study.sources.faults:
+        return None
+    fitting = [step for step in ledger.steps.values() if step.fits]
+    found = (status for status in ledger.survey(fitting) if status.asset in _EVIDENCE)
+    current = all(status.state == "fresh" or status.kept for status in found)
+    return _evidence(ledger.reader) if current else None
 
 
 def _evidence(reader: Reader) -> "Evidence":

@@ -21,7 +21,7 @@ function newMap({ west, east, south, north }) {
   const map = L.map("map", {
     crs, zoom, center: whole ? [24, 0] : [toLat((top + bottom) / 2), (west + east) / 2],
     minZoom: Math.max(0, zoom - 1), maxZoom: Math.max(16, zoom), worldCopyJump: whole,
-    attributionControl: false, preferCanvas: true, fadeAnimation: false, scrollWheelZoom: false,
+    attributionControl: false, fadeAnimation: false, scrollWheelZoom: false,
   });
   // The wheel scrolls the page until the reader has turned to the map.
   map.on("click dragstart", () => map.scrollWheelZoom.enable()).on("mouseout", () => map.scrollWheelZoom.disable());
@@ -32,7 +32,10 @@ function newMap({ west, east, south, north }) {
   map.on("mousemove", ({ latlng }) => {
     position.textContent = `${degrees(latlng.lat, "NS")} ${degrees(latlng.wrap().lng, "EW")}`;
   });
-  addEventListener("resize", () => map.invalidateSize({ animate: false }));
+  // New tiles would come too late for the printer, so the map is scaled to the sheet as it stands.
+  const noteWidth = () => $("#map").style.setProperty("--screen-width", map.getSize().x + 2);
+  map.on("resize", noteWidth);
+  noteWidth();
   return map;
 }
 
@@ -48,6 +51,7 @@ async function addBackdrop(map, data) {
   }, { zIndex: 3 }).addTo(map);
 }
 
+// These are SVG: Chromium prints a cleared canvas as white, which would hide the tiles under it.
 function markLayer({ parts, dimensions, colour: color, text, size, style }, turnDeg) {
   const places = parts.map((part) => part.map(([lat, lon]) => [lat, lon + turnDeg]));
   const line = { color, weight: size, dashArray: style === "dashed" ? "3 5" : null, interactive: !!text };
@@ -106,6 +110,8 @@ function nearestSegment({ x, y, starts }, runs, latlng, reach) {
 
 function addCables(map, data) {
   const lines = unpackLines(data.lines), ink = colour("ink");
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  data.list.sort((a, b) => compare(a.name, b.name));
   const branches = data.list.flatMap((cable) => cable.branches.map((branch) => Object.assign(branch, { cable })));
   const [cableChoice, branchChoice] = [$("#cable"), $("#branch")];
   let runs, colours, chosen, outline = [];
@@ -129,6 +135,13 @@ function addCables(map, data) {
     dot.setLatLng(place((left + right) / 2, (top + bottom) / 2, turnTo(left))).addTo(map);
   });
 
+  const origin = L.tooltip({ permanent: true, direction: "bottom", className: "origin" }).setContent("KP 0");
+  const placeOrigin = () => {
+    const first = lines.starts[chosen.from];
+    origin.setLatLng(place(lines.x[first], lines.y[first], turnTo(lines.x[first]))).addTo(map);
+  };
+  map.on("moveend", placeOrigin);
+
   function choose(branch, { fit = false, fromKm = 0, toKm = branch.km } = {}) {
     const { cable, from, to, km } = (chosen = branch);
     cableChoice.value = data.list.indexOf(cable);
@@ -142,6 +155,7 @@ function addCables(map, data) {
       const turn = turnTo((box.left + box.right) / 2);
       map.fitBounds([place(box.left, box.top, turn), place(box.right, box.bottom, turn)], { padding: [60, 60], maxZoom: 14, animate: false });
     }
+    placeOrigin();
     layer.redraw();
   }
   const find = (id, number) => branches.find((b) => b.cable.id === id && b.number === number);

@@ -1,4 +1,4 @@
-// What every page does: it lists its sections, and opens out for print.
+// What every page does: it lists its sections, and takes the sheet's width for print.
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector) => [...document.querySelectorAll(selector)];
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -13,7 +13,6 @@ for (const section of $$("[data-nav]")) {
 
 for (const [event, printing] of [["beforeprint", true], ["afterprint", false]]) {
   addEventListener(event, () => {
-    for (const details of $$("details:not([data-screen])")) details.open = printing;
     document.documentElement.classList.toggle("printing", printing);
     dispatchEvent(new Event("resize"));
   });

@@ -40,7 +40,7 @@ function newStrip(data, onPoint) {
 
   function show(branch, fromKm, toKm) {
     const { cable, from, to } = branch;
-    $("#strip h3").textContent = `${data.heading} ${cable.name}` + (cable.branches.length > 1 ? `, branch ${branch.number} of ${cable.branches.length}` : "");
+    $("#strip h3").textContent = `${data.noun}: ${cable.name}` + (cable.branches.length > 1 ? `, branch ${branch.number} of ${cable.branches.length}` : "");
     $("#strip h3 + p").textContent = (cable.branches.length > 1 ? "All branches: " : "") + cable.summary;
     // A step needs both its ends, so the last segment comes twice.
     const along = (value) => Array.from({ length: to - from + 1 }, (_, n) => value(Math.min(from + n, to - 1)));
@@ -61,7 +61,7 @@ function newStrip(data, onPoint) {
         label: "Cause (%)", height: 100, scale: { range: [0, 100] },
         series: data.causes.map((cause, k) => [along((n) => (100 * upTo(k + 1, n)) / upTo(Infinity, n)), { fill: cause.colour, width: 0 }]).reverse(),
       },
-      { label: "Depth (m)", height: 100, scale: { dir: -1, range: [0, 1.1 * most(depth) || 1] }, series: [[depth, { fill: colour("water"), stroke: muted }]] },
+      { label: "Depth (m)", height: 100, scale: { dir: -1, range: (_, __, deepest) => [0, 1.1 * deepest || 1] }, series: [[depth, { fill: colour("water"), stroke: muted }]] },
       { label: "Burial (m)", height: 112, scale: { dir: -1, range: [0, Math.max(1, 1.1 * most(burial))] }, series: [[burial, { fill: colour("soil"), width: 0 }]], last: true },
     ];
     const axis = { stroke: muted, font: "12px system-ui", labelFont: "12px system-ui", grid: { stroke: rule, width: 1 }, ticks: { show: false } };
