@@ -33,7 +33,7 @@ def named_routes(found: list[Scored], study: Study, kind: str) -> dict[str, Scor
 
 
 def new_lines(lines: list[Polyline], found: list[Scored]) -> list[Polyline]:
-    """Each line once: scored twice, it would beat itself by the luck of the network's draws."""
+    """Those not yet found, each once, so that no line is scored twice or set against itself."""
     kept = [route.line for route in found]
     for line in lines:
         if not any(_same(line, other) for other in kept):

@@ -137,11 +137,15 @@ def test_the_search_rates_a_cable_as_the_trained_models_do(built_world):
     assert np.median(alone / on_cables) == pytest.approx(1, abs=0.05)
 
 
-def test_with_no_detour_the_recommended_route_is_the_shortest_itself(built_world):
+def test_with_no_detour_the_recommended_route_is_the_shortest_itself(built_world, tmp_path):
     cable = Network.load(built_world.store / "assets/cables").branches.geometry[0]
     ends = map(tuple, shapely.get_coordinates(cable)[[0, -1], ::-1].tolist())
-    scored = route(built_world, ends=ends, detour_pct=0, spacing_km=10).scored
-    assert scored["recommended"] is scored["shortest"]
+    plan = route(built_world, ends=ends, detour_pct=0, spacing_km=10, rpl=tmp_path / "list.csv")
+    assert plan.scored["recommended"] is plan.scored["shortest"]
+    # A learned model's draws are the same for `assess`.
+    total = built_world.assess(tmp_path / "list.csv").register.total
+    assert total.model != "prior"
+    assert total.faults_per_year == pytest.approx(plan.scored["shortest"].faults_per_year, rel=1e-3)
 
 
 def test_the_papers_method_screens_the_cables_own_nodes(shelf):
