@@ -45,7 +45,11 @@ class Block(nn.Module):
         self.mlp = nn.ModuleDict({"fc1": Dense(width, 4 * width), "fc2": Dense(4 * width, width)})
 
     def forward(self, state: Tensor) -> Tensor:
-        return self.update(state, functional.scaled_dot_product_attention(*self.project(state)))
+        projected = self.project(state)
+        # On a CPU, the bf16 kernel is several times slower than fp32 for so few tokens.
+        projected = projected.float() if state.is_cpu else projected
+        heard = functional.scaled_dot_product_attention(*projected)
+        return self.update(state, heard.to(state.dtype))
 
     def project(self, state: Tensor) -> Tensor:
         """[3, batch, heads, tokens, head width] Queries, keys and values."""
