@@ -19,6 +19,7 @@ from marineguard_pipeline.core.store import Store, read_json
 from marineguard_pipeline.core.study.keys import files_of
 from marineguard_pipeline.core.study.load import load_study
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.assets.report import current_evidence
 from marineguard_pipeline.orchestration.pictures import seabed_of
 from marineguard_pipeline.orchestration.pipeline import open_ledger
 from marineguard_pipeline.orchestration.planner import Built, Watcher, build_stale
@@ -186,7 +187,8 @@ def assess(
     ledger = open_ledger(loaded, located)
     assessment = assess_route(ledger, inputs[0], layer, kind, inputs[1:], spacing_km, target_years)
     if output:
-        write_assessment(assessment, Path(output), seabed_of(ledger.reader))
+        seabed = seabed_of(ledger.reader)
+        write_assessment(assessment, Path(output), seabed, lambda: current_evidence(ledger))
     return assessment
 
 
