@@ -4,7 +4,6 @@ import argparse
 import multiprocessing
 import os
 import resource
-import shutil
 import tempfile
 import time
 import zipfile
@@ -17,7 +16,7 @@ import pandas as pd
 
 from benchmarks._ais_product import cable_lines
 from marineguard_pipeline.core.schemas.checks import inspect_table
-from marineguard_pipeline.core.schemas.traffic import EPISODES, TOKENS
+from marineguard_pipeline.core.schemas.traffic import EPISODES
 from marineguard_pipeline.core.study.traffic import AisSource, TrafficSettings
 from marineguard_pipeline.simulation.scale import TINY
 from marineguard_pipeline.simulation.world import write_world
@@ -109,11 +108,8 @@ def _rates(files: list[Path], world: Path, out: Path) -> dict[str, float]:
     publish_episodes(spans, joined, published)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
-    # Many copies of the months, so that opening DuckDB does not count.
-    for copy in range(_COPIES):
-        shutil.copytree(TOKENS.path(joined), out / "tokens" / str(copy), copy_function=os.link)
-
     def republish() -> None:
+        # Many copies of the months, so that opening DuckDB does not count.
         publish_episodes(spans * _COPIES, joined, copies := out / "copies.parquet")
         sha256_of_file(copies)
         inspect_table(EPISODES, copies)
@@ -126,13 +122,11 @@ def _rates(files: list[Path], world: Path, out: Path) -> dict[str, float]:
     cells = list(out.glob("*/settled/cells.parquet"))
     kept = [*out.glob("*/*/fixes-*"), *out.glob("*/*/crossings.parquet")]
     inspect_table(EPISODES, published)  # Imports and threads are paid for once.
-    check_s = _cpu_s(lambda: inspect_table(TOKENS, out / "tokens"))
     return {
         "read_us_a_row": 1e6 * read_s / rows,
         "label_us_a_row": 1e6 * label_s / rows,
         "join_us_a_corridor_row": 1e6 * join_s / near,
         "republish_us_a_corridor_row": 1e6 * _cpu_s(republish) / near / _COPIES,
-        "check_us_a_corridor_row": 1e6 * check_s / near / _COPIES,
         "slice_ms_a_part": 1e3 * _cpu_s(one_ship) / len(parts),
         "relink_ms_a_part": 1e3 * _cpu_s(lambda: _ingest(files, out / "a", archive)) / len(parts),
         "text_bytes_a_row": _bytes(file.with_suffix(".csv") for file in files) / rows,
@@ -167,7 +161,7 @@ def _extrapolated(rate: dict[str, float], options: argparse.Namespace) -> dict[s
         "ais_month": rows * rate["label_us_a_row"] / 1e6 + slices_s,
         "episodes": near * rate["join_us_a_corridor_row"] / 1e6,
     }
-    again_us = rate["republish_us_a_corridor_row"] + rate["check_us_a_corridor_row"]
+    again_us = rate["republish_us_a_corridor_row"]
     again_s = near * again_us / 1e6 + parts * rate["relink_ms_a_part"] / 1e3
     cell_bytes = options.cells * rate["bytes_a_cell"]
     month_bytes = {

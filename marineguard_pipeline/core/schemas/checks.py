@@ -12,10 +12,26 @@ from marineguard_pipeline.core.duck import connect
 from marineguard_pipeline.core.schemas.table import Column, Table
 
 
-def inspect_table(table: Table, path: Path) -> tuple[int, list[str]]:
-    """The rows in a Parquet or CSV file of this table, and what is wrong with it, in words."""
+def inspect_table(table: Table, path: Path, passed: Path | None = None) -> tuple[int, list[str]]:
+    """The rows in a Parquet or CSV file of this table, and what is wrong with it, in words.
+
+    A folder of Parquet files is one table. Those that are hard links from the folder `passed` are
+    only counted, unless the table has a key, which must hold across files.
+    """
     # Through Arrow, because DuckDB would take brackets in the store's path for a glob.
     dataset = pyarrow.dataset.dataset(path, format=_csv(table) if path.suffix == ".csv" else None)
+    if not (passed and path.is_dir()) or table.key:
+        return _inspect(table, dataset)
+    new = [file for file in dataset.files if not _same_file(passed / Path(file).name, file)]
+    _, breaches = _inspect(table, pyarrow.dataset.dataset(new, dataset.schema))
+    return dataset.count_rows(), breaches
+
+
+def _same_file(path: Path, other: str) -> bool:
+    return path.exists() and path.samefile(other)
+
+
+def _inspect(table: Table, dataset: pyarrow.dataset.Dataset) -> tuple[int, list[str]]:
     if absent := [name for name in table.names if name not in dataset.schema.names]:
         return 0, [f"columns are missing: {', '.join(absent)}"]
     rules = dict(rule for column in table.columns for rule in _rules(column))
