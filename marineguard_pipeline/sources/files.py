@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-import fsspec
-
-from marineguard_pipeline.core.errors import InputError, StepError
-from marineguard_pipeline.core.store import Store, read_json, replacing, write_json
+from marineguard_pipeline.core.errors import StepError
+from marineguard_pipeline.core.store import Store, read_json, write_json
 from marineguard_pipeline.core.study.months import MonthRange
 from marineguard_pipeline.core.study.section import Address
 from marineguard_pipeline.core.study.services import DOWNLOAD, download_asset
@@ -20,7 +18,6 @@ DELIVERED = "files"
 """The folder in which a download asset keeps the files for its source to read."""
 
 _SIDECARS = (".shx", ".dbf", ".prj", ".cpg", ".tfw")
-_REMOTE_STAMPS = ("size", "ETag", "Last-Modified", "LastModified", "mtime", "created", "CRC")
 
 
 def sha256_of_file(path: Path) -> str:
@@ -51,10 +48,8 @@ class InputFiles:
         """Changes whenever the content does. For one plain local file, it is its SHA-256."""
         if address.startswith(DOWNLOAD):
             return sha256_of([outputs for _, _, outputs in self._delivered(address)])
-        if _on_the_web(address):
-            return sha256_of([version for _, version in self._web_files(address)])
         if Address(address).remote:
-            return sha256_of([stamp for _, _, stamp in self._remote_files(address)])
+            return sha256_of([version for _, version in self._listing(address)])
         digests = [self._local_digest(part) for part in parts_of(Path(address))]
         return digests[0] if len(digests) == 1 else sha256_of(digests)
 
@@ -69,24 +64,11 @@ class InputFiles:
                 for name in outputs
                 if name.startswith(f"{DELIVERED}/")
             ]
-        if _on_the_web(address):
-            return self._web_copies(address)
-        copies = []
-        files = self._remote_files(address)
-        for system, name, _ in files:
-            # A shapefile's parts go into one folder.
-            stem = name.rpartition(".")[0]
-            version = sha256_of(
-                [address, stem, [s for _, n, s in files if n.rpartition(".")[0] == stem]]
-            )[:16]
-            copy = self._store.root / "downloads" / version / Path(name.partition("?")[0]).name
-            if not copy.is_file():
-                with replacing(copy) as draft:
-                    try:
-                        system.get_file(name, str(draft))
-                    except Exception as error:
-                        raise _unreachable(address, error) from None
-            copies.append(copy)
+        from marineguard_pipeline.sources.download import filesystems, web
+
+        copy_files = web.copy_files if _on_the_web(address) else filesystems.copy_files
+        folder = self._store.root / "downloads" / sha256_of(address)[:16]
+        copies = copy_files(address, self._listing(address), folder)
         return [copy for copy in copies if copy.suffix.lower() not in _SIDECARS]
 
     def look_again(self, addresses: Iterable[str]) -> None:
@@ -119,19 +101,17 @@ class InputFiles:
         receipts = {key: self._store.receipt(asset, key) for key in keys}
         return [(asset, key, r.outputs) for key, r in receipts.items() if r and r.outputs]
 
-    def _web_files(self, address: str) -> list[list[Any]]:
-        if _web_key(address) not in self._known:
-            from marineguard_pipeline.sources.download.web import list_files
+    def _listing(self, address: str) -> list[list[Any]]:
+        if not _on_the_web(address):
+            from marineguard_pipeline.sources.download import filesystems
 
-            self._known[_web_key(address)] = list_files(address)
+            return filesystems.list_files(address)
+        if _web_key(address) not in self._known:
+            from marineguard_pipeline.sources.download import web
+
+            self._known[_web_key(address)] = web.list_files(address)
             self._learned = True
         return self._known[_web_key(address)]
-
-    def _web_copies(self, address: str) -> list[Path]:
-        from marineguard_pipeline.sources.download.web import copy_files
-
-        copies = copy_files(address, self._web_files(address), self._store.root / "downloads")
-        return [copy for copy in copies if copy.suffix.lower() not in _SIDECARS]
 
     def _local_digest(self, path: Path) -> str:
         stat = path.stat()
@@ -144,24 +124,6 @@ class InputFiles:
                 self._known[str(path)] = [*stamp, digest]
                 self._learned = True
         return digest
-
-    @staticmethod
-    def _remote_files(address: str) -> list[tuple[fsspec.AbstractFileSystem, str, list[Any]]]:
-        try:
-            system, pattern = fsspec.url_to_fs(address)
-            names = sorted(system.glob(pattern)) if "*" in pattern else [pattern]
-            names += [
-                other for name in names for other in sidecar_names(name) if system.exists(other)
-            ]
-            details = [system.info(name) for name in names]
-        except Exception as error:
-            raise _unreachable(address, error) from None
-        if not names:
-            raise _unreachable(address, FileNotFoundError())
-        return [
-            (system, name, [detail.get(key) for key in _REMOTE_STAMPS])
-            for name, detail in zip(names, details, strict=True)
-        ]
 
 
 def _on_the_web(address: str) -> bool:
@@ -190,9 +152,3 @@ def sidecar_names(name: str) -> list[str]:
     if suffix.lower() not in ("shp", "asc", "tif"):
         return []
     return [stem + spelled for ending in _SIDECARS for spelled in (ending, ending.upper())]
-
-
-def _unreachable(address: str, error: Exception) -> InputError:
-    # Each file system has errors of its own, and their text can repeat the address's secrets.
-    cause = str(error) if isinstance(error, ImportError) else type(error).__name__
-    return InputError(f"Cannot fetch {without_secrets(address)}: {cause}. Check the address.")

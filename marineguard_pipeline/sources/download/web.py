@@ -7,14 +7,14 @@ from urllib.parse import urlsplit
 import fsspec
 
 from marineguard_pipeline.core.errors import InputError, StepError
-from marineguard_pipeline.core.store import replacing
 from marineguard_pipeline.sources.download.cache import link_or_copy
+from marineguard_pipeline.sources.download.copies import Listing, keep_copies
 from marineguard_pipeline.sources.download.fetch import Fetcher, file_name
-from marineguard_pipeline.sources.files import sha256_of, sidecar_names, without_secrets
+from marineguard_pipeline.sources.files import sidecar_names, without_secrets
 
 
-def list_files(address: str, patient: bool = True) -> list[list[Any]]:
-    """The path on the server and the version of each file, with a shapefile's parts."""
+def list_files(address: str, patient: bool = True) -> Listing:
+    """With a shapefile's parts."""
     parts, found = urlsplit(address), []
     with Fetcher() if patient else Fetcher(attempts=1, timeout_s=10) as fetcher:
         for path in _matches(address) if "*" in parts.path else [parts.path]:
@@ -26,25 +26,13 @@ def list_files(address: str, patient: bool = True) -> list[list[Any]]:
     return found
 
 
-def copy_files(address: str, files: list[list[Any]], folder: Path) -> list[Path]:
-    """The copies stay in `folder`, so that they are at hand offline and with an empty cache."""
-    groups: dict[str, list[Any]] = {}
-    for path, version in files:
-        # A shapefile's parts go into one folder.
-        groups.setdefault(path.rpartition(".")[0], []).append([path, version])
-    copies = {
-        path: folder / sha256_of([address, group])[:16] / file_name(_at(address, path))
-        for group in groups.values()
-        for path, _ in group
-    }
-    if absent := {path: copy for path, copy in copies.items() if not copy.is_file()}:
+def copy_files(address: str, files: Listing, folder: Path) -> list[Path]:
+    def fetch(path: str, copy: Path) -> None:
         with Fetcher() as fetcher:
-            for path, copy in absent.items():
-                # The file's own reader says best what is wrong with its content.
-                cached = fetcher.fetch_current(_at(address, path), verify=None)
-                with replacing(copy) as draft:
-                    link_or_copy(cached.path, draft)
-    return list(copies.values())
+            # The file's own reader says best what is wrong with its content.
+            link_or_copy(fetcher.fetch_current(_at(address, path), verify=None).path, copy)
+
+    return keep_copies(files, folder, lambda path: file_name(_at(address, path)), fetch)
 
 
 def _at(address: str, path: str) -> str:
