@@ -1,7 +1,9 @@
 """Calendar months, written `2021-01`, and ranges of them."""
 
 import calendar
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
@@ -9,6 +11,8 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from marineguard_pipeline.core.dates import parse_days
+
+_held: ContextVar[str | None] = ContextVar("last_month", default=None)
 
 
 def month_of(day: date) -> str:
@@ -32,6 +36,21 @@ def month_before(month: str) -> str:
     return month_of(first_day(month) - timedelta(days=1))
 
 
+def last_month() -> str:
+    """The newest month that is over: where an open range ends, and a study with no `as_of`."""
+    return _held.get() or month_before(month_of(date.today()))
+
+
+@contextmanager
+def holding_last_month(month: str | None) -> Iterator[None]:
+    """Stops the calendar, for work that the turn of a month should not change. None does not."""
+    token = _held.set(month)
+    try:
+        yield
+    finally:
+        _held.reset(token)
+
+
 @dataclass(frozen=True)
 class MonthRange:
     first: str
@@ -50,7 +69,7 @@ class MonthRange:
 
     def keys(self, as_of: date | None) -> list[str]:
         """Each month that has begun by `as_of`; without one, an open range ends last month."""
-        limit = month_of(as_of) if as_of else self.last or month_before(month_of(date.today()))
+        limit = month_of(as_of) if as_of else self.last or last_month()
         months, month = [], self.first
         while month <= min(limit, self.last or limit):
             months.append(month)

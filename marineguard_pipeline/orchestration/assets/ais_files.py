@@ -6,7 +6,7 @@ from statistics import median
 
 from marineguard_pipeline.core.study.months import last_day
 from marineguard_pipeline.core.study.study import Study
-from marineguard_pipeline.orchestration.assets import downloads
+from marineguard_pipeline.orchestration.assets import ais_download, downloads
 from marineguard_pipeline.orchestration.step import Check, Metadata, Step, Work
 
 _COLLAPSE = 0.5
@@ -14,8 +14,6 @@ _USUAL_OF_MONTHS = 6
 
 
 def steps(study: Study) -> list[Step]:
-    assert study.sources.ais
-    months = tuple(study.sources.ais.month_range.keys(study.as_of))
     return [
         Step(
             "ais_files",
@@ -26,7 +24,7 @@ def steps(study: Study) -> list[Step]:
             package="sources",
             needs=downloads.needs(study, "ais"),
             settings=("sources.ais", "as_of"),
-            values={"months": months},
+            values={"months": tuple(months_of(study))},
             checks=(
                 Check("volume_holds", "No month's rows fall below half the usual.", _collapse),
             ),
@@ -34,9 +32,9 @@ def steps(study: Study) -> list[Step]:
     ]
 
 
-def _months(work: Work) -> list[str]:
-    assert work.study.sources.ais
-    return work.study.sources.ais.month_range.keys(work.study.as_of)
+def months_of(study: Study) -> list[str]:
+    assert study.sources.ais
+    return study.sources.ais.month_range.keys(study.as_of)
 
 
 def _files(work: Work) -> Metadata:
@@ -46,7 +44,8 @@ def _files(work: Work) -> Metadata:
     study, source = work.study, work.study.sources.ais
     assert source
     digests = {path: work.files.digest(str(path)) for path in work.local(source.path)}
-    published = downloads.published_ais(work) if source.service else {}
+    months, borrower = months_of(study), str(work.out)
+    published = ais_download.published(work, months) if source.service else {}
     listed = {Path(file.name): file for files in published.values() for file in files}
     files, read = ingest(
         digests | {name: file.sha256 for name, file in listed.items()},
@@ -55,8 +54,9 @@ def _files(work: Work) -> Metadata:
         work.out,
         work.previous,
         study.traffic.memory_limit_mb,
-        remote={name: partial(on_disk, source, file) for name, file in listed.items()},
-        unpublished=[month for month in _months(work) if not published.get(month)],
+        remote={name: partial(on_disk, source, file, borrower) for name, file in listed.items()},
+        unpublished=[month for month in months if not published.get(month)],
+        scratch=work.scratch,
     )
     return {
         "files": len(files),
@@ -69,7 +69,7 @@ def _files(work: Work) -> Metadata:
 def _collapse(work: Work) -> str | None:
     from marineguard_pipeline.sources.ais.archive import rows_in
 
-    months, as_of = _months(work), work.study.as_of
+    months, as_of = months_of(work.study), work.study.as_of
     daily: list[float] = []
     thin, empty = [], []
     for month in months:

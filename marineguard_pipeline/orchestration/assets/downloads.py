@@ -1,7 +1,6 @@
-"""What the study takes from public services. A built study asks them nothing."""
+"""What the study takes from public services. A built study asks them only for what is awaited."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -13,9 +12,9 @@ from marineguard_pipeline.core.study.months import MonthRange, last_day
 from marineguard_pipeline.core.study.services import download_asset
 from marineguard_pipeline.core.study.sources import USGS_START
 from marineguard_pipeline.core.study.study import Study
+from marineguard_pipeline.orchestration.assets import ais_download
 from marineguard_pipeline.orchestration.step import (
     AWAITED,
-    Check,
     Metadata,
     Need,
     Partitions,
@@ -26,10 +25,9 @@ from marineguard_pipeline.sources.download.publishers import PUBLISHERS
 from marineguard_pipeline.sources.files import DELIVERED, sha256_of, without_secrets
 
 if TYPE_CHECKING:
-    from marineguard_pipeline.sources.download.ais import AisFile
     from marineguard_pipeline.sources.download.area import Area
 
-_LISTING, _REQUEST = "listing.json", "request.json"
+_REQUEST = "request.json"
 _OCEAN_MARGIN_KM = 200
 
 
@@ -67,10 +65,10 @@ def steps(study: Study) -> list[Step]:
         step(
             "ais",
             "A month's AIS files, listed here and kept in the cache",
-            _ais,
+            ais_download.build,
             keys=("url", "archive_url", "parquet_url", "wait_days", "skip"),
             values={"as_of": study.as_of},
-            checks=(Check("every_day", "The service has each day of the month.", _gaps),),
+            checks=(ais_download.EVERY_DAY,),
         ),
     ]
     return [step for step in declared if step]
@@ -81,31 +79,6 @@ def needs(study: Study, name: str) -> tuple[Need, ...]:
     if not _is_downloaded(study, name):
         return ()
     return (Need(download_asset(name), partial=_months(study, name) is not None),)
-
-
-def published_ais(work: Work) -> dict[str, list["AisFile"]]:
-    """The files of each month that has been downloaded."""
-    from marineguard_pipeline.sources.download.ais import OVERDUE_DAYS, AisFile, roots
-
-    asset, months = download_asset("ais"), _months(work.study, "ais") or []
-    source = work.study.sources.ais
-    assert source
-    listed = {
-        month: [AisFile(**file) for file in read_json(listing)["files"]]
-        for month in months
-        if (listing := work.folder(asset, month) / _LISTING).is_file()
-    }
-    asked = [month for month in months if work.store.receipt(asset, month)]
-    overdue = asked and (date.today() - last_day(asked[0])).days > OVERDUE_DAYS
-    if overdue and not listed:
-        raise InputError(
-            f"{without_secrets(roots(source)['url'])} has no whole month of {source.months}. Check "
-            "sources.ais.url and sources.ais.months."
-        )
-    return {
-        month: [file for file in files if file.sha256 and file.name not in source.skip]
-        for month, files in listed.items()
-    }
 
 
 def _is_downloaded(study: Study, name: str) -> bool:
@@ -145,7 +118,7 @@ def _url(work: Work, name: str) -> str:
     return str(source.url or PUBLISHERS[source.service].url)
 
 
-def _kept(work: Work, request: Any) -> bool:
+def _takes_over(work: Work, request: Any) -> bool:
     """Takes over the last build's files if it asked for the same, so that a new release of this
     program downloads nothing again, even with an empty cache."""
     from marineguard_pipeline.sources.download.cache import link_or_copy
@@ -201,7 +174,7 @@ def _bathymetry(work: Work) -> Metadata:
     source, lines = work.study.sources.bathymetry, work.store.receipt("cable_lines")
     asked = source.model_dump(exclude={"path", "url"}), without_secrets(_url(work, "bathymetry"))
     ends = [(corridor.start, corridor.end) for corridor in work.study.corridors]
-    if _kept(work, [asked, ends, lines and lines.outputs]):
+    if _takes_over(work, [asked, ends, lines and lines.outputs]):
         return {}
     with Fetcher() as fetcher:
         area = _area(work, source.margin_km, source.regions)
@@ -232,37 +205,10 @@ def _ocean(work: Work) -> Metadata:
     box = box_around(_area(work, _OCEAN_MARGIN_KM))
     path = work.out / DELIVERED / f"{month}.nc"
     is_over = last_day(month) < date.today()
-    if _kept(work, [source.dataset, box]) or (
+    if _takes_over(work, [source.dataset, box]) or (
         is_over and download_month(source.dataset, month, box, path)
     ):
         return {"box": str(list(box))}
     # A month that is awaited leaves nothing, so that nothing is built again for it.
     (work.out / _REQUEST).unlink()
     return {AWAITED: f"{source.dataset} does not yet hold all of {month}"}
-
-
-def _ais(work: Work) -> Metadata:
-    from marineguard_pipeline.sources.download.ais import AisFile, AisService, roots
-    from marineguard_pipeline.sources.download.fetch import Fetcher
-
-    source, month = work.study.sources.ais, work.key
-    assert source
-    origin = [source.service, *map(without_secrets, roots(source).values())]
-    last = read_json(work.previous / _LISTING) if (work.previous / _LISTING).is_file() else {}
-    known = [AisFile(**file) for file in last["files"]] if last.get("origin") == origin else []
-    with Fetcher() as fetcher:
-        until = work.study.as_of or date.max
-        found = AisService(source, fetcher).month(month, until, known, date.today())
-    if found.awaited:
-        return {AWAITED: f"{len(found.missing)} days of {month} are not yet published"}
-    files = [asdict(file) for file in found.files]
-    write_json({"origin": origin, "files": files, "missing": found.missing}, work.out / _LISTING)
-    return {"files": len(files), "size_mb": sum(file.size_bytes for file in found.files) / 1e6}
-
-
-def _gaps(work: Work) -> str | None:
-    missing = read_json(work.out / _LISTING)["missing"] if (work.out / _LISTING).is_file() else []
-    if not missing:
-        return None
-    days = ", ".join(missing) if len(missing) < 4 else f"{len(missing)} days of {work.key}"
-    return f"The service has no AIS for {days}. That time counts as unobserved."

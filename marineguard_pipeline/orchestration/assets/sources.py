@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import BRANCHES, CABLE_LINES, FAULTS, STATIONS
 from marineguard_pipeline.core.schemas.sources import EARTHQUAKES, OCEAN_CELLS, OUTLINE, SEDIMENT
 from marineguard_pipeline.core.store import read_json, write_json
-from marineguard_pipeline.core.study.months import last_day, month_before, month_of
+from marineguard_pipeline.core.study.months import last_day, last_month, month_before
 from marineguard_pipeline.core.study.services import download_asset
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import downloads
@@ -29,6 +28,8 @@ MAPS = {
 }
 # Where stations lie follows from the branches alone, so a new spacing reads no raster again.
 _ROUTES = Need("cables", only=(BRANCHES.name,))
+# Of the busiest month. AIS files hold a few rows dated long after the rest.
+_STRAY_SHARE = 0.001
 
 
 def steps(study: Study) -> list[Step]:
@@ -132,23 +133,10 @@ def _step(name: str, description: str, build: Callable[[Work], Metadata], **decl
 def _as_of_step(study: Study) -> Step:
     ais = study.sources.ais
     follows_ais = not study.as_of and ais is not None and ais.month_range.last is None
-    latest = study.as_of or last_day(month_before(month_of(date.today())))
+    latest = study.as_of or last_day(last_month())
 
     def build(work: Work) -> Metadata:
-        day = latest
-        if follows_ais:
-            from marineguard_pipeline.sources.ais.archive import rows_in
-
-            months = ais.month_range.keys(None) if ais else []
-            heard = [month for month in months if rows_in(work.folder("ais_files"), month)]
-            if not heard and ais and ais.service:
-                # Nothing is published yet.
-                heard = [month_before(ais.month_range.first)]
-            if not heard:
-                raise InputError(
-                    "No AIS file has a row in sources.ais.months. Set as_of, or add files."
-                )
-            day = last_day(heard[-1])
+        day = last_day(_newest_ais_month(work)) if follows_ais else latest
         write_json(day, work.out / "as_of.json")
         return {"as_of": str(day)}
 
@@ -161,6 +149,18 @@ def _as_of_step(study: Study) -> Step:
         settings=(),
         values={"as_of": latest},
     )
+
+
+def _newest_ais_month(work: Work) -> str:
+    from marineguard_pipeline.sources.ais.archive import rows_in
+
+    ais, archive = work.study.sources.ais, work.folder("ais_files")
+    assert ais
+    rows = {month: rows_in(archive, month) for month in ais.month_range.keys(None)}
+    heard = [month for month in rows if rows[month] > _STRAY_SHARE * max(rows.values())]
+    if not (heard or ais.service):
+        raise InputError("No AIS file has a row in sources.ais.months. Set as_of, or add files.")
+    return heard[-1] if heard else month_before(ais.month_range.first)
 
 
 def _routes(work: Work) -> tuple["Array", "Array"]:

@@ -31,7 +31,6 @@ _MONTH_SETTINGS = ("vessel_types", "anchoring_rule", "use_status", "gap_minutes"
 def steps(study: Study) -> list[Step]:
     if not study.sources.ais:
         return []
-    months = tuple(study.sources.ais.month_range.keys(study.as_of))
     return [
         *ais_files.steps(study),
         Step(
@@ -54,7 +53,7 @@ def steps(study: Study) -> list[Step]:
             package="traffic",
             needs=(Need("ais_files", only=("{partition}/",)), "cable_corridor"),
             settings=tuple(f"traffic.{key}" for key in _MONTH_SETTINGS),
-            partitions=Partitions("month", months),
+            partitions=Partitions("month", tuple(ais_files.months_of(study))),
             tables=(MONTH_AUDIT,),
         ),
         Step(
@@ -79,11 +78,6 @@ def steps(study: Study) -> list[Step]:
             tables=(EPISODES, TOKENS, SEGMENT_TRAFFIC, AUDIT),
         ),
     ]
-
-
-def _months(work: Work) -> list[str]:
-    assert work.study.sources.ais
-    return work.study.sources.ais.month_range.keys(work.study.as_of)
 
 
 def _corridor(work: Work) -> Metadata:
@@ -116,7 +110,7 @@ def _month(work: Work) -> Metadata:
 
 
 def _folders(work: Work) -> list[Path]:
-    return [work.folder("ais_month", month) for month in _months(work)]
+    return [work.folder("ais_month", month) for month in ais_files.months_of(work.study)]
 
 
 def _stretches(work: Work, *also: object) -> list["Stretch"]:

@@ -10,8 +10,10 @@ files.json                              each file's key and months
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+import shutil
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -27,6 +29,8 @@ from marineguard_pipeline.sources.files import sha256_of, sha256_of_file
 
 OUTSIDE = "outside"
 _MB_PER_WORKER = 256
+# What is stored follows from these modules. A change to one has every file read again.
+_READER = ("blocks", "codes", "ingest", "layouts", "scan", "values")
 
 
 @dataclass(frozen=True)
@@ -61,36 +65,45 @@ def ingest(
     out: Path,
     previous: Path | None = None,
     memory_limit_mb: int = 1024,
-    remote: Mapping[Path, Callable[[], Path]] | None = None,
+    remote: Mapping[Path, Callable[[], AbstractContextManager[Path]]] | None = None,
     unpublished: Collection[str] = (),
+    scratch: Path | None = None,
 ) -> tuple[list[Ingested], int]:
     """Every file's record, and how many were read. `digests` stand for the files' contents.
 
     A file in `remote` is fetched only if it has to be read. Such files hold a few stray rows of
-    other months, which do not make a month of one that is `unpublished`.
+    other months, which do not make a month of one that is `unpublished`. What has been read
+    stays in `scratch`, so that a build of hours that is killed carries on where it stopped.
     """
     remote = remote or {}
-    reader = [sha256_of_file(module) for module in sorted(Path(__file__).parent.glob("*.py"))]
+    reader = [sha256_of_file(Path(__file__).with_stem(module)) for module in _READER]
     how = [reader, source.columns.model_dump(), source.time_format]
     paths = {sha256_of([digest, how])[:16]: path for path, digest in digests.items()}
     before = {file.key: file for file in listed(previous)} if previous else {}
     done = {key: before[key] for key in paths if key in before and not before[key].failure}
     if previous:
-        for part in [*previous.glob("????-??/*-*"), *previous.glob(f"{OUTSIDE}/*/*-*")]:
-            if part.stem.split("-")[1] in done:
-                (out / part.parent.name).mkdir(exist_ok=True)
-                (out / part.parent.name / part.name).hardlink_to(part)
+        parts = [*previous.glob("????-??/*-*"), *previous.glob(f"{OUTSIDE}/*/*-*")]
+        _link((part for part in parts if part.stem.split("-")[1] in done), out)
     new = [key for key in paths if key not in done]
     months_before = {file.name: file.months for file in before.values()}
     count = workers(memory_limit_mb)
-    on_disk = {key: remote[paths[key]]() if paths[key] in remote else paths[key] for key in new}
     with connect(memory_limit_mb) as database, ThreadPoolExecutor(count) as pool:
         database.execute("SET GLOBAL TimeZone = 'UTC'")
 
         def read(key: str) -> Ingested:
-            path = on_disk[key]
-            scan = scan_file(path, key, source, out, database, -(-count // len(new)))
-            return _record(path, key, scan, months_before.get(path.name, []), out)
+            folder = (scratch or out) / key
+            if not listed(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                with remote.get(paths[key], lambda: nullcontext(paths[key]))() as path:
+                    scan = scan_file(path, key, source, folder, database, -(-count // len(new)))
+                record = _record(path, key, scan, months_before.get(path.name, []), folder)
+                write_json([asdict(record)], folder / "files.json")
+            _link(folder.glob("????-??/*"), out)
+            (record,) = listed(folder)
+            if not scratch:
+                shutil.rmtree(folder)
+            return record
 
         reading = pool.map(read, new)
         for key in track(new, "AIS files"):
@@ -106,6 +119,12 @@ def ingest(
 def listed(folder: Path) -> list[Ingested]:
     path = folder / "files.json"
     return [Ingested(**file) for file in read_json(path)] if path.is_file() else []
+
+
+def _link(parts: Iterable[Path], out: Path) -> None:
+    for part in parts:
+        (out / part.parent.name).mkdir(exist_ok=True)
+        (out / part.parent.name / part.name).hardlink_to(part)
 
 
 def _record(path: Path, key: str, scan: Scan, months_before: list[str], out: Path) -> Ingested:

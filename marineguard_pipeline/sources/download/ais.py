@@ -1,5 +1,8 @@
 """A month of NOAA's or the Danish Maritime Authority's AIS, in whichever layout it has."""
 
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -58,19 +61,35 @@ class AisService:
         self._publisher = PUBLISHERS[source.service]
         self._roots = roots(source)
 
-    def month(self, month: str, until: date, known: list[AisFile], today: date) -> AisMonth:
-        """The month up to a day. Files that are `known` are not asked for, cached or not."""
+    def month(
+        self,
+        month: str,
+        until: date,
+        known: list[AisFile],
+        today: date,
+        accepted: Collection[str] = (),
+    ) -> AisMonth:
+        """The month up to a day. Files that are `known` are not asked for, cached or not.
+
+        Days whose absence was once `accepted` are asked for, but never hold the rest back again.
+        """
         first = first_day(month)
         days = [first + timedelta(days=n) for n in range(min(until, last_day(month)).day)]
         files = self._find(month, [day for day in days if day < today], known)
         have = {file.day for file in files}
         missing = [] if "" in have else [day for day in days if str(day) not in have]
-        if missing and not self._gone_for_good(month, missing, days[-1], today):
+        in_doubt = any(str(day) not in accepted for day in missing)
+        if in_doubt and not self._is_passed_over(month, missing, days[-1], today):
             return AisMonth([], missing, awaited=True)
         new = [file for file in files if not file.sha256 and file.name not in self._source.skip]
         self._publisher.announce(f"AIS of {month}", sum(file.size_bytes for file in new))
         done = {file: self.download(file) for file in track(new, f"AIS files of {month}")}
         return AisMonth([done.get(file, file) for file in files], missing, awaited=False)
+
+    def is_another(self, file: AisFile) -> bool:
+        """Whether the service, at a new address, has a file of another size in this one's place."""
+        offer = self._fetcher.offer(join(self._roots[file.root], file.path))
+        return offer is not None and offer.size_bytes not in (0, file.size_bytes)
 
     def _find(self, month: str, days: list[date], known: list[AisFile]) -> list[AisFile]:
         by_day = {file.day: file for file in known}
@@ -111,8 +130,8 @@ class AisService:
                 return replace(file, size_bytes=offer.size_bytes)
         return None
 
-    def _gone_for_good(self, month: str, missing: list[date], last: date, today: date) -> bool:
-        """Publishers work forward in time, so a gap is for good once they are well past it."""
+    def _is_passed_over(self, month: str, missing: list[date], last: date, today: date) -> bool:
+        """Publishers work forward in time, so a gap is accepted once they are well past it."""
         age_days = (today - last).days
         if age_days <= self._source.wait_days:
             return False
@@ -124,14 +143,14 @@ class AisService:
                 return True
         return False
 
-    def download(self, file: AisFile) -> AisFile:
-        root = self._roots[file.root]
+    def download(self, file: AisFile, key: list[str] | None = None) -> AisFile:
+        root, key = self._roots[file.root], key or _key(self._source, file)
         # The Danish files move from the root into their year's folder.
         others = self._places(date.fromisoformat(file.day)) if file.day else []
         paths = [file.path, *(path for _, path in others if path.endswith(f"/{file.name}"))]
         for path in dict.fromkeys(paths):
             try:
-                cached = self._fetcher.fetch(join(root, path), _key(self._source, file))
+                cached = self._fetcher.fetch(join(root, path), key)
             except NotFoundError:
                 continue
             except StepError as error:
@@ -153,16 +172,22 @@ def roots(source: AisSource) -> dict[str, str]:
     }
 
 
-def on_disk(source: AisSource, file: AisFile) -> Path:
-    """The file in the cache, downloaded again if it has been deleted from there."""
+@contextmanager
+def on_disk(source: AisSource, file: AisFile, borrower: str = "") -> Iterator[Path]:
+    """The file in the cache. One that was deleted from there is downloaded for the `borrower` alone
+    and deleted again, so that reading years of files anew takes the room of only a few."""
     assert source.service
-    entry = _entry(source, file)
-    if not entry.whole():
-        PUBLISHERS[source.service].announce(file.name, file.size_bytes)
-        with Fetcher() as fetcher:
-            if AisService(source, fetcher).download(file).sha256 != file.sha256:
-                log.warning("%s has been revised since it was first downloaded.", file.name)
-    return entry.folder / entry.name
+    if cached := _entry(source, file).whole():
+        yield cached.path
+        return
+    key = [*_key(source, file), borrower]
+    PUBLISHERS[source.service].announce(file.name, file.size_bytes)
+    with Fetcher() as fetcher:
+        if AisService(source, fetcher).download(file, key).sha256 != file.sha256:
+            log.warning("%s has been revised since it was first downloaded.", file.name)
+    entry = Entry.of(key, file.name)
+    yield entry.folder / entry.name
+    shutil.rmtree(entry.folder)
 
 
 def _key(source: AisSource, file: AisFile) -> list[str]:

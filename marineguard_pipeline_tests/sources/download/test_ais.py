@@ -1,5 +1,7 @@
 import shutil
 from datetime import date
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -45,10 +47,11 @@ def test_every_layout_is_found_and_read(tmp_path, kind, month, publish, rows):
         assert (found.awaited, found.missing) == (False, [])
         server.requests.clear()
         source = source_of(server, month)
-        digests = {on_disk(source, file): file.sha256 for file in found.files}
+        digests = {Path(file.name): file.sha256 for file in found.files}
+        remote = {Path(file.name): partial(on_disk, source, file) for file in found.files}
+        (tmp_path / "out").mkdir()
+        files, _ = ingest(digests, source, None, tmp_path / "out", remote=remote)
         assert server.requests == []
-    (tmp_path / "out").mkdir()
-    files, _ = ingest(digests, source, None, tmp_path / "out")
     assert sum(file.rows for file in files) == 60 * rows
 
 
@@ -91,4 +94,5 @@ def test_a_danish_day_is_found_again_after_it_has_moved_into_its_year():
         (file,) = download(danish, "2026-05", date(2026, 5, 1)).files
         moved = danish.files["/2026/aisdk-2026-05-01.zip"] = danish.files.pop(file.path)
         shutil.rmtree(cache_folder())
-        assert on_disk(source_of(danish, "2026-05"), file).read_bytes() == moved
+        with on_disk(source_of(danish, "2026-05"), file) as path:
+            assert path.read_bytes() == moved
