@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from marineguard_pipeline.reports.atlas import Atlas
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Seabed
+from marineguard_pipeline.reports.backdrop import Seabed
 from marineguard_pipeline.reports.evidence import Evidence
 from marineguard_pipeline.reports.export import write_table, write_workbook
 from marineguard_pipeline.reports.overview import Overview, view_of
@@ -18,7 +18,7 @@ def write_assessment(
     assessment: Assessment,
     path: Path,
     seabed: Seabed,
-    evidence: Callable[[], Evidence | None] = lambda: None,
+    evidence: Callable[[], Evidence | None],
 ) -> None:
     """Only a page reads the seabed and the evidence."""
     register = assessment.register
@@ -53,5 +53,5 @@ def _write_page(
         assessment=assessment,
         overview=overview,
         evidence=evidence,
-        atlas=Atlas(view, seabed.backdrop(view.widened(MAP_MARGIN)), overview.cables()),
+        atlas=Atlas(view, seabed.backdrop(view.surroundings()), overview.cables()),
     )

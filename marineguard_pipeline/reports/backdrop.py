@@ -16,8 +16,6 @@ from marineguard_pipeline.reports.palette import ABYSS, SHOAL, UNCHARTED
 from marineguard_pipeline.sources.grid import Grid, sample_mosaic
 from marineguard_pipeline.sources.relief import STEP_DEG, STEP_KM, Relief, nearest_node
 
-MAP_MARGIN = 0.7
-"""How far a backdrop reaches beyond the view, so that it fills a wide map and can be panned."""
 # Mercator's projection cannot show the poles.
 _FURTHEST_LAT = 85
 _WHOLE_WORLD_DEG = 270
@@ -44,18 +42,20 @@ class Extent:
         south, north = np.clip(np.quantile(np.asarray(lat), [0, 1]), -_FURTHEST_LAT, _FURTHEST_LAT)
         return cls(west, west + width, south, north).widened(0)
 
-    def widened(self, share: float, km: float = 0) -> "Extent":
-        """By a share of its longer side on the ground, and then by `km`, in each direction."""
+    def widened(self, share: float, km: float = 0, aspect: float = 0) -> "Extent":
+        """To `aspect` times its height; then all round, by a share of its longer side and `km`."""
         narrowing = np.cos(np.radians((self.south + self.north) / 2))
         width, height = self.east - self.west, self.north - self.south
-        margin = share * max(width * narrowing, height) + km / KM_PER_DEGREE
-        west, east = self.west - margin / narrowing, self.east + margin / narrowing
-        if width > _WHOLE_WORLD_DEG:
-            west, east = -180, 180
-        elif east - west > 360:
-            west, east = (west + east) / 2 - 180, (west + east) / 2 + 180
+        across = max(width * narrowing, aspect * height)
+        margin = share * max(across, height) + km / KM_PER_DEGREE
+        middle, half = (self.west + self.east) / 2, min(180, (across / 2 + margin) / narrowing)
+        west, east = (-180, 180) if width > _WHOLE_WORLD_DEG else (middle - half, middle + half)
         south, north = self.south - margin, self.north + margin
         return Extent(west, east, max(south, -_FURTHEST_LAT), min(north, _FURTHEST_LAT))
+
+    def surroundings(self) -> "Extent":
+        """What fills a page's wide map around this view, with some room to pan."""
+        return self.widened(0.3, aspect=2.3)
 
     def holding(self, lon: ArrayLike) -> Array:
         """Longitudes as this extent counts them."""

@@ -11,7 +11,7 @@ import shapely
 from marineguard_pipeline.core.geodesy import Polyline
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline.reports.atlas import Atlas, Mark, Overlay
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Extent, Seabed
+from marineguard_pipeline.reports.backdrop import Extent, Seabed
 from marineguard_pipeline.reports.export import PLAIN_SUFFIXES, write_table
 from marineguard_pipeline.reports.page import write_page
 from marineguard_pipeline.traffic.incident import Incident
@@ -72,7 +72,7 @@ def _atlas(incident: Incident, cables: gpd.GeoSeries, seabed: Seabed) -> Atlas:
     leading = candidates.head(len(palette.COLOURS))
     at = Extent.around([search.at.lon], [search.at.lat])
     view = at.widened(0, 1.2 * max([search.within_km / 2, *leading["distance_km"]]))
-    around = view.widened(2 * MAP_MARGIN, search.within_km)
+    around = view.widened(0, search.within_km).surroundings()
     legend = [
         (f"{ship['rank']}. {_called(ship)}", colour)
         for ship, colour in zip(leading.to_dict("records"), palette.COLOURS, strict=False)

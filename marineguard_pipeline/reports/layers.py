@@ -54,8 +54,8 @@ def risk_layer(segments: pd.DataFrame) -> Layer:
         RATE_UNIT,
         [("Unknown", palette.UNKNOWN), *legend],
         np.where(poorly_known(segments) & (rate < WORLD_MEAN), 0, classes + 1),
-        f"The world’s mean for telecom cables is {WORLD_MEAN}. Unknown: estimated below that, but with no depth, or "
-        f"with no AIS in water under {SHALLOW_M:,} m.",
+        f"The world’s mean for telecom cables is {WORLD_MEAN}. Unknown: estimated below that, but "
+        f"with no depth, or with no AIS in water under {SHALLOW_M:,} m.",
     )
 
 

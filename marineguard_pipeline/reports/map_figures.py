@@ -41,7 +41,7 @@ def risk_maps(segments: gpd.GeoDataFrame, backdrop: Backdrop, view: Extent) -> F
 def route_map(atlas: Atlas, title: str) -> Figure:
     """The GNN paper's Figure 8: routes over the rates that the search assumed."""
     assert atlas.cables
-    view, routes = atlas.view.widened(0.06), atlas.cables.layers[0]
+    view, routes = atlas.view.widened(0.06, aspect=1.3), atlas.cables.layers[0]
     chart, (axes,) = _frames(1, atlas.backdrop, view)
     legend = routes.legend[::-1]
     for overlay in atlas.overlays:

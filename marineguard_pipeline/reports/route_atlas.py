@@ -9,7 +9,7 @@ from marineguard_pipeline.core.geodesy import wrap_lon
 from marineguard_pipeline.core.schemas.routing import RECOMMENDED
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline.reports.atlas import Atlas, Cables, Mark, Overlay
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Extent, Raster, Seabed
+from marineguard_pipeline.reports.backdrop import Extent, Raster, Seabed
 from marineguard_pipeline.reports.layers import RATE_UNIT, Layer, rate_classes, register_layers
 from marineguard_pipeline.reports.route_table import distinct_routes
 from marineguard_pipeline.reports.words import sentence
@@ -23,7 +23,7 @@ _MOST_CABLE_POINTS = 30_000
 
 def route_atlas(plan: Plan) -> Atlas:
     view = Extent.around(*plan.routes.get_coordinates().to_numpy().T).widened(0.03)
-    around, sea = view.widened(MAP_MARGIN), plan.sea
+    around, sea = view.surroundings(), plan.sea
     ends = zip(shapely.points(*end_points(plan.corridor)), ("Start", "End"), strict=True)
     overlays = [
         *([_searched(plan.field, around)] if plan.field else []),
@@ -31,9 +31,10 @@ def route_atlas(plan: Plan) -> Atlas:
         Overlay(
             "Exclusions",
             [
-                Mark(shape, palette.PINK, f"Excluded: {name}", size=3)
+                Mark(shape, palette.MUTED, f"Excluded: {name}")
                 for name, shape in sea.limits.exclusions.items()
             ],
+            legend=[("no route may enter", palette.MUTED)],
         ),
         Overlay("Ends", [Mark(at, palette.INK, name, 4, "named") for at, name in ends]),
     ]

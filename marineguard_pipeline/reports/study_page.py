@@ -16,7 +16,7 @@ from marineguard_pipeline.core.schemas.routing import RECOMMENDED, SHORTEST
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline.reports.atlas import Atlas, Mark, Overlay
-from marineguard_pipeline.reports.backdrop import MAP_MARGIN, Seabed
+from marineguard_pipeline.reports.backdrop import Seabed
 from marineguard_pipeline.reports.evidence import Evidence
 from marineguard_pipeline.reports.overview import Overview, view_of
 from marineguard_pipeline.reports.page import write_page
@@ -85,7 +85,7 @@ def _atlas(risk: FaultPart) -> Atlas:
     view = view_of(pd.concat(places))
     return Atlas(
         view,
-        risk.seabed.backdrop(view.widened(MAP_MARGIN)),
+        risk.seabed.backdrop(view.surroundings()),
         risk.overview.cables(faults=located),
         [overlay for overlay in overlays if overlay.marks],
     )

@@ -121,7 +121,7 @@ def _risk_map(work: Work) -> Metadata:
     from marineguard_pipeline.reports.overview import view_of
 
     segments = work.read(RISK, "register")
-    view = view_of(segments).widened(0.03)
+    view = view_of(segments).widened(0.03, aspect=1.3)
     chart = risk_maps(segments, seabed_of(work).backdrop(view), view)
     return {"map": publish_png(work, _FIGURES, "risk_map", png_of(chart, work.study.simulated))}
 

@@ -62,7 +62,7 @@ function markLayer({ parts, dimensions, colour: color, text, size, style }, turn
     ? L.circleMarker(places[0][0], { radius: size, ...point })
     : (dimensions === 1 ? L.polyline : L.polygon)(places, line);
   const permanent = style === "named";
-  return text ? layer.bindTooltip(() => plain(text), { permanent, sticky: !permanent, direction: "top", offset: [0, -4] }) : layer;
+  return text ? layer.bindTooltip(() => plain(text), { permanent, sticky: !permanent, className: permanent ? "bare" : "", direction: "top", offset: [0, permanent ? 2 : -4] }) : layer;
 }
 
 async function addOverlay(map, { marks, raster }, box, turnsDeg) {
@@ -135,7 +135,7 @@ function addCables(map, data) {
     dot.setLatLng(place((left + right) / 2, (top + bottom) / 2, turnTo(left))).addTo(map);
   });
 
-  const origin = L.tooltip({ permanent: true, direction: "bottom", className: "origin" }).setContent("KP 0");
+  const origin = L.tooltip({ permanent: true, direction: "bottom", className: "origin bare" }).setContent("KP 0");
   const placeOrigin = () => {
     const first = lines.starts[chosen.from];
     origin.setLatLng(place(lines.x[first], lines.y[first], turnTo(lines.x[first]))).addTo(map);
