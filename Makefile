@@ -13,7 +13,7 @@ ui: $(READY)  ## The demo in the Dagster UI.
 
 test: $(READY)
 	@.ci/tools || echo "The tests that need those programs will skip."
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 lint: $(READY)
 	$(BIN)/ruff check .
