@@ -1,6 +1,8 @@
 """Near-bed current, temperature and salinity, from Copernicus Marine and other CF files."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from itertools import product
@@ -9,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
-from netCDF4 import num2date
+from netCDF4 import get_chunk_cache, num2date, set_chunk_cache
 
 from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.errors import InputError
@@ -25,6 +27,7 @@ REACH_CELLS = 2
 """A wet cell speaks for the points within this many cells of it."""
 
 _TILE_CELLS = 128
+_CACHE_BYTES = 2**29
 # A file's last level still speaks for a seabed this much deeper.
 _BED_FACTOR, _BED_MARGIN_M = 1.5, 10
 _POINT_CELL_DEG = 1 / 12
@@ -57,17 +60,29 @@ def read_ocean(
 ) -> pd.DataFrame:
     """The wet cells near the points. Files on one grid may each hold some variables or months."""
     grids: dict[bytes, dict[str, list[_Field]]] = defaultdict(lambda: defaultdict(list))
-    for path in paths:
-        data = open_cf(path)
-        for name, field in _fields(data, path, as_of).items():
-            grids[data.x.to_numpy().tobytes() + data.y.to_numpy().tobytes()][name].append(field)
     points = Places(lon, lat)
-    with readers_of(paths) as readers:
+    with _sharing_cache(len(paths)), readers_of(paths) as readers:
+        for path in paths:
+            data = open_cf(path)
+            axes = data.x.to_numpy().tobytes() + data.y.to_numpy().tobytes()
+            for name, field in _fields(data, path, as_of).items():
+                grids[axes][name].append(field)
         cells = [
             _grid_cells(fields, points, relief, readers)
             for fields in track(grids.values(), "ocean grids")
         ]
     return OCEAN_CELLS.conform(pd.concat([OCEAN_CELLS.empty(), *cells]))
+
+
+@contextmanager
+def _sharing_cache(files: int) -> Iterator[None]:
+    """netCDF caches up to 64 MB of each variable of each open file: gigabytes, over the years."""
+    usual = get_chunk_cache()
+    set_chunk_cache(min(usual[0], _CACHE_BYTES // max(1, files * len(_VARIABLES))))
+    try:
+        yield
+    finally:
+        set_chunk_cache(*usual)
 
 
 def _fields(data: xr.Dataset, path: Path, as_of: date) -> dict[str, _Field]:

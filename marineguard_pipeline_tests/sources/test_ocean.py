@@ -1,14 +1,16 @@
 from dataclasses import replace
 from datetime import date
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
 from marineguard_pipeline.core.geodesy import KM_PER_DEGREE
+from marineguard_pipeline.sources import ocean
 from marineguard_pipeline.sources.ocean import read_ocean
-from marineguard_pipeline_tests.studies import OPEN_SEA
+from marineguard_pipeline_tests.studies import OPEN_SEA, write_grid
 
 LATER = date(2030, 1, 1)
 
@@ -60,3 +62,21 @@ def test_a_file_that_stops_near_the_surface_says_nothing_of_a_deep_bed(reference
     ten_metres = replace(OPEN_SEA, elevation_m=OPEN_SEA.elevation_m / 400)
     assert read_ocean([path], *middle, LATER, OPEN_SEA).empty
     assert read_ocean([path], *middle, LATER, ten_metres).current_m_s.gt(0).any()
+
+
+def test_many_months_share_one_budget_of_netcdfs_cache(tmp_path, monkeypatch):
+    axes = np.arange(3.0), np.arange(3.0)
+    paths = [write_grid(tmp_path / f"{n}.nc", *axes, lambda x, y: 35, "so") for n in range(8)]
+    usual, granted, open_cf = netCDF4.get_chunk_cache(), [], ocean.open_cf
+
+    def watched(path):
+        data = open_cf(path)
+        with netCDF4.Dataset(path) as file:
+            granted.append(file["so"].get_var_chunk_cache()[0])
+        return data
+
+    monkeypatch.setattr(ocean, "open_cf", watched)
+    cells = read_ocean(paths, np.ones(1), np.ones(1), date(2021, 1, 1), OPEN_SEA)
+    assert set(cells.salinity_psu) == {35}
+    assert 0 < 4 * sum(granted) <= 2**29
+    assert netCDF4.get_chunk_cache() == usual

@@ -28,6 +28,7 @@ VARIABLES = ("uo", "vo", "thetao", "so")
 # Boxes are rounded out to this, so that studies of one sea share the cache.
 _BOX_DEG = 5
 _CELL_BYTES = 2
+_CHUNK_CELLS = 64
 
 
 def box_around(area: Area) -> Box:
@@ -121,7 +122,10 @@ def _write(data: xr.Dataset, month: str, key: list, path: Path) -> None:
     # Dated to its last day, so that a month counts only once `as_of` has reached its end.
     axes = {name: data[name].to_numpy() for name in ("latitude", "longitude")}
     bed = xr.Dataset(fields, {"time": [datetime.combine(last_day(month), time())], **axes})
-    bed.to_netcdf(path, engine="netcdf4", encoding={name: {"zlib": True} for name in fields})
+    # Small chunks, since years of months are read a tile at a time.
+    chunks = (1, *(min(len(axis), _CHUNK_CELLS) for axis in axes.values()))
+    encoding = {name: {"zlib": True, "chunksizes": chunks} for name in fields}
+    bed.to_netcdf(path, engine="netcdf4", encoding=encoding)
 
 
 def _save_bed(values: xr.DataArray, path: Path) -> None:
