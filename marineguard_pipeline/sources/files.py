@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -41,7 +42,10 @@ class InputFiles:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._path = store.root / "digests.json"
-        self._known: dict[str, list[Any]] = read_json(self._path) if self._path.is_file() else {}
+        self._known: dict[str, list[Any]] = {}
+        # A power cut can leave it empty, and all that it holds can be learned again.
+        with suppress(FileNotFoundError, ValueError):
+            self._known = read_json(self._path)
         self._learned = False
 
     def digest(self, address: str) -> str:

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from marineguard_pipeline.core.store import Store
@@ -17,3 +19,8 @@ def test_the_store_keeps_only_the_current_version_of_a_remote_file(tmp_path, sch
             (copy,) = files.local(address)
             assert copy.read_bytes() == text
     assert list((tmp_path / "store").rglob("*.csv")) == [copy]
+
+
+def test_digests_that_a_power_cut_emptied_are_worked_out_again(tmp_path):
+    (emptied := tmp_path / "digests.json").touch()
+    assert InputFiles(Store(tmp_path)).digest(str(emptied)) == hashlib.sha256().hexdigest()
