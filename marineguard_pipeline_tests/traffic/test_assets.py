@@ -120,25 +120,25 @@ def test_a_ship_that_lies_still_in_deep_water_is_not_at_anchor(tmp_path, depth_m
     elevation[15:25, 15:25] = -depth_m
     xr.DataArray(elevation, axes, name="elevation").to_netcdf(tmp_path / "depth.nc")
     ship = Ship().anchor(80).sail(45, 1.2, course=180, heading=0).anchor(80)
-    study = write_study(tmp_path, a=ship.rows)
-    build(study)
+    study = write_study(tmp_path, "as_of = 2021-01-31", a=ship.rows)
+    build_directly(study, "traffic")
     assert set(episodes(study).kind) & {"anchored", "dragging", "moored"} == kinds
 
 
 def test_the_method_rebuilds_the_months_and_reads_no_file_again(tmp_path):
-    build(write_study(tmp_path, a=stay("2021-01-10")))
+    build_directly(write_study(tmp_path, a=stay("2021-01-10")), "traffic")
     study = write_study(tmp_path, 'as_of = 2021-03-15\nmethod = "paper"')
-    built = build(study)
-    assert {"ais_month[2021-01]", "traffic_grid"} <= built.keys()
+    built = build_directly(study, "traffic")
+    assert {"ais_month[2021-01]", "traffic_grid"} <= set(built)
     assert "ais_files" not in built
     study.write_text(study.read_text() + '[traffic]\nvessel_types = "paper"\n')
-    assert build(study) == {}
+    assert build_directly(study, "traffic") == []
 
 
 def test_the_papers_method_and_the_simulated_label_reach_the_results(tmp_path):
     ships = rows_of(Ship().moor(60), Ship(mmsi=2, type=60).anchor(60))
     study = write_study(tmp_path, 'method = "paper"\nsimulated = true', a=ships)
-    build(study)
+    build_directly(study, "traffic")
     assert episodes(study).kind.tolist() == ["moored", "paper_stop"]
     assert episodes(study).simulated.all()
     audit = pd.read_csv(tmp_path / "store/results/ais_audit.csv").iloc[0]
