@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from PIL import ImageColor
 
+from marineguard_pipeline import api
 from marineguard_pipeline.core.figures import figure
 from marineguard_pipeline.reports import palette
 from marineguard_pipeline_tests.reports.browsing import (
@@ -81,6 +82,21 @@ def test_the_page_is_written_again_to_the_byte_with_no_figure_drawn(world):
     report_of(world).unlink()
     assert world.run() == {"report", "manifest"}
     assert report_of(world).read_bytes() == before
+
+
+def test_a_refresh_leaves_what_the_page_says_of_the_models_training(world):
+    def said():
+        return re.findall(
+            r"The test is \d+ located|last trained on.*", report_of(world).read_text()
+        )
+
+    before, faults = said(), world.folder / "faults.csv"
+    faults.write_text("".join(faults.read_text().splitlines(keepends=True)[:-10]))
+    built = {b.label for b in api.run(world.file, store=world.store, keep_model=True).built}
+    assert "report" in built
+    assert not built & {"evidence_figures", "trained_on", "risk_map"}
+    assert len(before) == 2
+    assert said() == before
 
 
 def test_a_study_without_faults_says_that_it_is_untested_and_then_what_changed(shelf):
