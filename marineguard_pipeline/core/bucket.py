@@ -42,6 +42,8 @@ class BucketStore(Store):
     url: str
     _receipts: dict[str, tuple[Any, Receipt]] = field(default_factory=dict, compare=False)
     """By slot, as of the last `sync`, each with the stamp that its file had."""
+    _staged: set[str] = field(default_factory=set, compare=False)
+    """The slots being built. Their last build stays the copy's, whatever other machines commit."""
 
     @classmethod
     def at(cls, url: str) -> "BucketStore":
@@ -94,6 +96,8 @@ class BucketStore(Store):
                     self._publish(Path(path).name, json.loads(system.cat_file(path)))
 
     def receipt(self, asset: str, partition: str | None = None) -> Receipt | None:
+        if slot(asset, partition) in self._staged:
+            return self._copy.receipt(asset, partition)
         return self._receipts.get(slot(asset, partition), (None, None))[1]
 
     def lost(self, asset: str, partition: str | None, receipt: Receipt) -> str | None:
@@ -128,10 +132,15 @@ class BucketStore(Store):
         # A step may read its last build, and cannot fetch that while it holds the staging folder.
         self.folder(asset, partition)
         with self._copy.staging(asset, partition) as staged:
-            yield staged
+            self._staged.add(slot(asset, partition))
+            try:
+                yield staged
+            finally:
+                self._staged.discard(slot(asset, partition))
 
     def commit(self, staged: Path, receipt: Receipt) -> None:
         name = staged.parent.name
+        self._staged.discard(name)
         self.sync()
         old = self.receipt(*unslot(name))
         with self._bucket() as system:

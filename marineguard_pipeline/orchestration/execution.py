@@ -60,7 +60,8 @@ def execute(ledger: Ledger, step: Step, partition: str | None) -> Outcome:
         rows = {}
         for table in step.tables:
             paths = (p for kind in ("parquet", "csv") for p in out.rglob(f"{table.name}.{kind}"))
-            rows[table.name], breaches = inspect_table(table, next(paths))
+            path = next(paths)
+            rows[table.name], breaches = inspect_table(table, path, work.previous / path.name)
             if breaches:
                 raise BrokenTableError(table.name, breaches)
         checks = {check.name: check.run(work) for check in step.checks}

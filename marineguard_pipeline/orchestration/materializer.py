@@ -3,9 +3,12 @@
 import errno
 import os
 import shutil
+import threading
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import ExitStack
+from concurrent.futures import BrokenExecutor, Executor
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from marineguard_pipeline.core.errors import MarineGuardError, StepError
@@ -49,11 +52,7 @@ class Materializer(ExitStack):
         if self._parallel > 1 and len(keys) > 1 and not self._trains_elsewhere(ledger, step):
             # Workers only build. This process alone writes the history, so SQLite has one writer.
             reader.files.save()
-            ahead: dict[str | None, Future[Outcome]] = {
-                key: self._workers().submit(_execute, reader.study, reader.store, step.name, key)
-                for key in keys
-            }
-            asset = as_asset(step, ledger, lambda _ledger, _step, key: ahead.pop(key).result())
+            asset = as_asset(step, ledger, self._ahead(ledger, step, keys))
         for key in keys:
             try:
                 if self._on_gpu and step.wants_gpu:
@@ -65,6 +64,31 @@ class Materializer(ExitStack):
                 yield failure
             else:
                 yield None
+
+    def _ahead(
+        self, ledger: Ledger, step: Step, keys: list[str | None]
+    ) -> Callable[[Ledger, Step, str | None], Outcome]:
+        """Hands the partitions to the workers, and returns what waits for one of them."""
+        task = partial(_execute, ledger.reader.study, ledger.reader.store, step.name)
+        pool = self._workers()
+        futures = {key: pool.submit(task, key) for key in keys}
+
+        def outcome(_ledger: Ledger, _step: Step, key: str | None) -> Outcome:
+            with suppress(BrokenExecutor):
+                return futures.pop(key).result()
+            # A worker that dies takes the pool along. Memory is the likely cause, so the rest are
+            # built one at a time, and only a partition that dies alone fails.
+            self._pool = None if self._pool is pool else self._pool
+            try:
+                return self._workers().submit(task, key).result()
+            except BrokenExecutor:
+                self._pool = None
+                raise StepError(
+                    f"{label(step.name, key)} failed: its worker was killed, and again when it was "
+                    "the only one. The machine may have too little memory for it."
+                ) from None
+
+        return outcome
 
     def _trains_elsewhere(self, ledger: Ledger, step: Step) -> bool:
         from marineguard_pipeline.orchestration.gpu_runs import command_hands_over
@@ -83,7 +107,11 @@ class Materializer(ExitStack):
         if not self._pool:
             threads = os.environ.get("OMP_NUM_THREADS") or max(1, cpu_count() // self._parallel)
             pool = ProcessPoolExecutor(
-                self._parallel, timeout=60, env={"OMP_NUM_THREADS": str(threads)}
+                self._parallel,
+                timeout=60,
+                initializer=_end_with,
+                initargs=(os.getpid(),),
+                env={"OMP_NUM_THREADS": str(threads)},
             )
             self.callback(pool.shutdown, kill_workers=True)
             self._pool = pool
@@ -122,6 +150,17 @@ class Materializer(ExitStack):
 def _disk_is_full(store: Store, error: Exception) -> bool:
     said = any(words in str(error) for words in (os.strerror(errno.ENOSPC), "disk is full"))
     return said or shutil.disk_usage(store.root).free < _FULL_BYTES
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose backfill was killed would build on, and keep the next run waiting."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _execute(study: Study, store: Store, asset: str, key: str | None) -> Outcome:

@@ -1,10 +1,12 @@
 """A study's steps, in an order in which they can be built."""
 
 import difflib
+import logging
 from graphlib import TopologicalSorter
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.store import Store
+from marineguard_pipeline.core.study.months import holding_last_month, last_month, month_before
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import (
     cables,
@@ -66,8 +68,23 @@ def open_ledger(study: Study, store: Store) -> Ledger:
 
 
 def require_fresh(ledger: Ledger, assets: list[str]) -> None:
-    """For the commands that only read a store: an answer from stale assets could be wrong."""
-    for status in ledger.survey(upstream_of(ledger.steps, assets)):
+    """For the commands that only read a store: an answer from stale assets could be wrong.
+
+    The store is judged as in the month of its last run. Or else it would be refused from the first
+    of each month until the refresh, though nothing that it was built from has changed.
+    """
+    study, store = ledger.reader.study, ledger.reader.store
+    built = None if study.as_of else store.receipt("as_of")
+    month = built.inputs.settings["as_of"][:7] if built else None
+    with holding_last_month(month):
+        then = Ledger(ledger.reader, steps_of(study, store))
+        statuses = then.survey(upstream_of(then.steps, assets))
+    if month and month < month_before(last_month()):
+        logging.getLogger("marineguard").warning(
+            "%s knows of nothing after %s. `marineguard run` brings it up to date.",
+            *(store.address, month),
+        )
+    for status in statuses:
         if status.state != "fresh" and not status.kept:
             raise InputError(
                 f"{ledger.reader.store.address} is not up to date: {status.label} is "

@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 from marineguard_pipeline.core.errors import InputError, MarineGuardError, StepError
 from marineguard_pipeline.core.store import Store, is_result
 from marineguard_pipeline.core.study.keys import files_of
+from marineguard_pipeline.core.study.months import holding_last_month, last_month
 from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import steps_of, upstream_of
 from marineguard_pipeline.orchestration.staleness import AssetStatus, Ledger
@@ -48,7 +49,12 @@ def build_stale(
     steps, store = upstream_of(ledger.steps, selected), ledger.reader.store
     built: list[Built] = []
     failed: dict[str | None, MarineGuardError] = {}
-    with _holding(store, wait), materializer or Materializer() as builder:
+    unanswered: list[MarineGuardError] = []
+    with (
+        _holding(store, wait),
+        holding_last_month(last_month()),
+        materializer or Materializer() as builder,
+    ):
         store.repair()
         ledger.reader.files.look_again(files_of(ledger.reader.study))
         if keep_model and ledger.model_serves():
@@ -64,7 +70,10 @@ def build_stale(
             failures = builder.each(ledger, step, [status.partition for status in due])
             for status in due:
                 watcher.started(status, done, total)
-                if failure := next(failures):
+                if (failure := next(failures)) and status.state == "fresh":
+                    # It was only asked again for what is awaited, so all after it can go on.
+                    unanswered.append(failure)
+                elif failure:
                     failed[status.partition] = failure
                 else:
                     built.append(_built(store, status))
@@ -73,13 +82,12 @@ def build_stale(
             # One damaged month does not keep a backfill from the others.
             if failed and not (only and set(failed) <= set(only.keys)):
                 break
-        if failed:
-            first = next(iter(failed.values()))
-            kind = InputError if isinstance(first, InputError) else StepError
-            raise kind("\n".join(dict.fromkeys(map(str, failed.values())))) from first
         ledger.reader.files.save()
-        if not selected:
+        if not (selected or failed):
             _withdraw_results(ledger)
+        if errors := [*failed.values(), *unanswered]:
+            kind = InputError if isinstance(errors[0], InputError) else StepError
+            raise kind("\n".join(dict.fromkeys(map(str, errors)))) from errors[0]
     return built
 
 

@@ -107,6 +107,18 @@ def test_two_machines_that_commit_in_turn_both_read_whole_builds(s3, address, ne
     assert in_bucket(s3, address) == published(NEW)
 
 
+def test_a_build_keeps_its_last_one_while_another_machine_commits(s3, address, new_machine):
+    first = Store.locate("", address)
+    commit(first, OLD)
+    new_machine()
+    with first.staging("asset", "2021-01"):
+        commit(Store.locate("", address), NEW)
+        first.sync()
+        assert first.receipt("asset", "2021-01").outputs == held(first) == OLD
+    first.sync()
+    assert held(first) == NEW
+
+
 def test_objects_go_once_they_are_old_and_two_builds_back(s3, address, new_machine, monkeypatch):
     store = Store.locate("", address)
 
