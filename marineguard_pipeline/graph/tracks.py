@@ -24,15 +24,18 @@ def link_tracks(sample: TrackSample, lon: Array, lat: Array, study: Study) -> Tr
     near_km[heard] = np.nan_to_num(away_km, posinf=0)
     node, token, _ = places.pairs(lon[heard], lat[heard], reach_km)
     per_year = np.bincount(np.flatnonzero(heard)[node], sample.per_year[token], len(lon))
+    # Only whole episodes that some node attends to: a short route need not encode them all.
+    kept = np.flatnonzero(np.isin(sample.episode, sample.episode[near[near >= 0]]))
+    near[near >= 0] = np.searchsorted(kept, near[near >= 0])
     return Tracks(
         near=near,
         near_km=near_km,
         reach_km=reach_km,
-        waypoints=sample.waypoints,
-        elapsed_s=sample.elapsed_s,
-        episode=sample.episode,
-        ship_type=sample.ship_type,
-        per_year=sample.per_year,
+        waypoints=sample.waypoints[kept],
+        elapsed_s=sample.elapsed_s[kept],
+        episode=sample.episode[kept],
+        ship_type=sample.ship_type[kept],
+        per_year=sample.per_year[kept],
         near_per_year=per_year.astype(np.float32),
         heard=heard,
     )

@@ -50,6 +50,7 @@ def test_a_cable_given_as_a_new_route_gets_the_registers_tokens_without_any_trai
         return ensemble.members[0].network.alignment(reading, nodes, torch.float32).detach()
 
     assert set(ensemble.encoders.of) == {"tiles", "tracks"}
+    assert len(route.tracks.episode) < len(stored.tracks.episode)
     assert len(route.tiles.pixels) < len(stored.tiles.pixels)
     np.testing.assert_allclose(
         tokens(route, np.arange(own.sum())), tokens(stored, np.flatnonzero(own)), atol=1e-4
