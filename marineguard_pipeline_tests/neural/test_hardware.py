@@ -11,6 +11,7 @@ from torch.utils._pytree import tree_leaves
 from marineguard_pipeline.neural import pieces, training
 from marineguard_pipeline.neural.hardware import Workers
 from marineguard_pipeline.neural.inference import score_draws
+from marineguard_pipeline.neural.tokenizer import pretraining
 from marineguard_pipeline.neural.tokenizer.encoders import Design, Encoders, Tokenized
 from marineguard_pipeline_tests.neural.conftest import TINY
 from marineguard_pipeline_tests.neural.tokenizer import seas
@@ -90,6 +91,15 @@ def test_nor_do_the_encoders_in_pretraining_or_in_finetuning():
     assert {(weight.grad.device, weight.grad.dtype) for weight in weights} == {
         (meta, torch.float32)
     }
+
+
+def test_the_default_encoders_are_the_same_on_any_device(monkeypatch):
+    def design(device):
+        monkeypatch.setattr(pretraining, "best_device", lambda: torch.device(device))
+        settings = replace(seas.SETTINGS, size="auto", pretrain_steps=0)
+        return pretraining.fit_encoders(*seas.graph_and_fold(), settings, 0, "fp32")[0].design
+
+    assert design("meta") == design("cpu")
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

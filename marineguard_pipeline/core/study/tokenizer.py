@@ -14,8 +14,8 @@ class TokenizerSettings:
     enabled: bool = True
     """Whether the network also reads raster patches and ships' tracks."""
     size: Literal["auto", "compact", "small"] = "auto"
-    """Of the encoders. `small` is ViT-S; `auto` is that on a GPU or with a checkpoint, and
-    otherwise `compact`."""
+    """Of the encoders. `small` is ViT-S; `auto` is that with a checkpoint, and otherwise
+    `compact`, on any device."""
     checkpoint: str | None = None
     """ViT-S weights for the raster encoder to start from, in timm's layout: the path of a
     `.safetensors` file, or a Hugging Face name such as `"timm/vit_small_patch16_224.dino"`."""

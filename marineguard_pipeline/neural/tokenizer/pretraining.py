@@ -54,8 +54,8 @@ def fit_encoders(
     """A modality of which the training basins have nothing gets no encoder."""
     device = best_device()
     if settings.size == "auto":
-        large = checkpoint or device.type != "cpu"
-        settings = replace(settings, size="small" if large else "compact")
+        # Not by the device: the folds and the register's model may each be built on another.
+        settings = replace(settings, size="small" if checkpoint else "compact")
     sources = {name: source for name in ENCODERS if (source := getattr(graph, name))}
     items = {name: _own_items(ENCODERS[name], source, fold) for name, source in sources.items()}
     reach_km = {name: source.reach_km for name, source in sources.items() if len(items[name])}
