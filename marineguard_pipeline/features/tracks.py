@@ -49,11 +49,13 @@ class TrackSample:
         return cls(*(np.load(folder / f"{part.name}.npy", mmap_mode="r") for part in fields(cls)))
 
 
-def read_episodes(path: Path) -> Iterator[pd.DataFrame]:
-    """An `EPISODES` file in parts, so that memory does not grow with it."""
+def read_episodes(paths: Iterable[Path]) -> Iterator[pd.DataFrame]:
+    """`EPISODES` files in parts, so that memory does not grow with them."""
     yield EPISODES.empty()[_EPISODE_COLUMNS]
-    with pq.ParquetFile(path) as file:
-        yield from (rows.to_pandas() for rows in file.iter_batches(500_000, None, _EPISODE_COLUMNS))
+    for path in paths:
+        with pq.ParquetFile(path) as file:
+            for rows in file.iter_batches(500_000, None, _EPISODE_COLUMNS):
+                yield rows.to_pandas()
 
 
 def choose_episodes(
@@ -74,7 +76,7 @@ def choose_episodes(
 def _thinned(episodes: pd.DataFrame, reach_km: float) -> pd.DataFrame:
     # By a hash, so that the choice is blind, and is the same in whatever parts they come.
     luck = pd.util.hash_pandas_object(episodes[["mmsi", "start"]], index=False)
-    episodes = episodes.iloc[np.argsort(luck.to_numpy(), kind="stable")]
+    episodes = episodes.iloc[np.lexsort([episodes.episode_id.to_numpy(), luck.to_numpy()])]
     cell_deg = reach_km / _CELLS_PER_REACH / KM_PER_DEGREE
     row = episodes.lat // cell_deg
     column = episodes.lon * np.cos(np.radians((row + 0.5) * cell_deg)) // cell_deg

@@ -24,7 +24,7 @@ from marineguard_pipeline.core.arrays import Indices
 from marineguard_pipeline.core.nearby import Places
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.schemas.table import Table
-from marineguard_pipeline.core.schemas.traffic import AUDIT, EPISODES, MONTH_AUDIT, TOKENS
+from marineguard_pipeline.core.schemas.traffic import AUDIT, EPISODES, JOINED, MONTH_AUDIT, TOKENS
 from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.months import month_before
 from marineguard_pipeline.core.study.traffic import TrafficSettings
@@ -50,7 +50,7 @@ def join_episodes(
     carried: list[Path] = []
     joined = 0
     for number, span in enumerate(track(spans, "Episodes")):
-        name, tokens = f"joined/{span.key}", f"{TOKENS.name}.parquet/{number:05}.parquet"
+        name, tokens = JOINED + span.key, f"{TOKENS.name}.parquet/{number:05}.parquet"
         folder = builds.out / name
         if (kept := builds.kept(name)) and (kept_tokens := builds.kept(tokens)):
             shutil.copytree(kept, folder, copy_function=os.link)
@@ -67,12 +67,17 @@ def join_episodes(
     return counts, joined
 
 
+def episode_files(out: Path) -> list[Path]:
+    """The `EPISODES` that `join_episodes` left in `out`, in no order of time."""
+    return sorted((out / JOINED).glob(f"*/{_CLOSED}"))
+
+
 def publish_episodes(spans: list[Stretch], out: Path, path: Path, simulated: bool = False) -> None:
     """All that `join_episodes` left in `out`, as one file."""
     label = {"simulated": True} if simulated else {}
     with _writer(path, EPISODES, "zstd", **label) as published:
         for span in spans:
-            with pq.ParquetFile(out / "joined" / span.key / _CLOSED) as file:
+            with pq.ParquetFile(out / JOINED / span.key / _CLOSED) as file:
                 for rows in file.iter_batches(500_000):
                     flags = [np.ones(len(rows), bool) for _ in label]
                     published.write(pa.record_batch([*rows.columns, *flags], published.schema))

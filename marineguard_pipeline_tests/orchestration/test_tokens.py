@@ -90,3 +90,13 @@ def test_a_checkpoint_goes_into_the_graph_folder_and_a_missing_one_is_named(worl
         assert kept.read_bytes() == content
     with pytest.raises(InputError, match="not a ViT-S"):
         world.run("tokens")
+
+
+def test_tracks_do_not_rest_on_the_published_episodes(world):
+    folder = world.store / "assets" / "tracks"
+    before = {path.name: path.read_bytes() for path in folder.glob("*.npy")}
+    assert len(np.load(folder / "episode.npy"))
+    world.result("episodes.parquet").head(1).to_parquet(world.store / "results/episodes.parquet")
+    shutil.rmtree(folder)
+    assert world.run("tracks") == {"tracks"}
+    assert {path.name: path.read_bytes() for path in folder.glob("*.npy")} == before

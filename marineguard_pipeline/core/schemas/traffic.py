@@ -70,6 +70,9 @@ EPISODES = Table(
     key=("episode_id",),
 )
 
+JOINED = "joined/"
+"""Where the `episodes` asset keeps its own copy of that table, in parts."""
+
 TOKENS = Table(
     "episode_tokens",
     "Up to 128 evenly spaced reports of each episode, in order, for the trajectory encoder. "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import SEGMENTS, STATIONS
-from marineguard_pipeline.core.schemas.traffic import EPISODES, TOKENS, TRAFFIC_GRID
+from marineguard_pipeline.core.schemas.traffic import JOINED, TOKENS, TRAFFIC_GRID
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.graph.format import STARTING_CHECKPOINT, TILES, Fold, Graph
 from marineguard_pipeline.graph.modalities import Tiles, load_modality, save_modality
@@ -48,7 +48,7 @@ def steps(study: Study) -> list[Step]:
             _tracks,
             package="features",
             needs=(
-                *("as_of", "traffic_grid", Need("episodes", only=(TOKENS.name,))),
+                *("as_of", "traffic_grid", Need("episodes", only=(JOINED, TOKENS.name))),
                 Need("cables", only=(STATIONS.name,)),
             ),
             settings=("tokenizer.track_km",),
@@ -128,9 +128,10 @@ def _patches(work: Work) -> Metadata:
 def _tracks(work: Work) -> Metadata:
     from marineguard_pipeline.features import tracks
     from marineguard_pipeline.traffic.field import TrafficField
+    from marineguard_pipeline.traffic.joining import episode_files
 
     waypoints_file = TOKENS.path(work.folder("episodes"))
-    episodes = tracks.read_episodes(EPISODES.path(work.store.results))
+    episodes = tracks.read_episodes(episode_files(work.folder("episodes")))
     traffic = TrafficField(work.read(TRAFFIC_GRID, "traffic_grid"))
     chosen = tracks.choose_episodes(episodes, traffic, work.as_of, work.study.tokenizer.track_km)
     waypoints = tracks.read_waypoints(waypoints_file, chosen)
