@@ -1,4 +1,4 @@
-"""LightGBM and Poisson regression, with all that the network is told.
+"""LightGBM and Poisson regression, with all that the network is told but for its tokens.
 
 Like the network, each learns a correction to the prior's log rate, with the exposure as offset.
 """

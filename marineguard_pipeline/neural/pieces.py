@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from torch import Tensor
 
-from marineguard_pipeline.core.arrays import Array, Indices
+from marineguard_pipeline.core.arrays import Array, Indices, ranges
 from marineguard_pipeline.core.study.network import NetworkSettings
 from marineguard_pipeline.graph.format import RELATIONS, Edges, Graph
 from marineguard_pipeline.neural.attention import Links
@@ -58,9 +58,7 @@ class _Incoming:
     def into(self, targets: Indices) -> tuple[Indices, Indices, Array]:
         """The source, target and bias of each edge into `targets`."""
         degree = self._first[targets + 1] - self._first[targets]
-        chosen = np.arange(degree.sum()) + np.repeat(
-            self._first[targets] - (degree.cumsum() - degree), degree
-        )
+        chosen = ranges(self._first[targets], degree)
         return self._source[chosen], np.repeat(targets, degree), self._bias[chosen]
 
 

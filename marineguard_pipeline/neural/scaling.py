@@ -8,7 +8,8 @@ from marineguard_pipeline.core.arrays import Array, Mask
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.graph.format import RELATIONS, Graph, Nodes
 
-_MOST_DEVIATIONS = 5.0
+MOST_DEVIATIONS = 5.0
+"""Every standard score is clipped to this: of a feature, a pixel or a token."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def scale(nodes: Nodes, columns: tuple[Column, ...]) -> Array:
     for column in columns:
         values = nodes.features[:, nodes.names.index(column.name)].astype(np.float64)
         scores = (values.clip(column.low, column.high) - column.mean) / column.deviation
-        scores = np.nan_to_num(scores).clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        scores = np.nan_to_num(scores).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         inputs.append(scores.astype(np.float32))
         if column.flag_unknown:
             inputs.append(np.isnan(values).astype(np.float32))

@@ -14,7 +14,7 @@ from marineguard_pipeline.core.schemas.evaluation import TEMPORAL
 from marineguard_pipeline.core.schemas.risk import PRIOR
 from marineguard_pipeline.evaluation.predictions import Trial
 from marineguard_pipeline.graph.format import ALL_BASINS, load_fold
-from marineguard_pipeline.orchestration.assets import models, temporal
+from marineguard_pipeline.orchestration.assets import graphs, models, temporal
 from marineguard_pipeline.orchestration.step import Reader
 from marineguard_pipeline.sources.faults import Window
 
@@ -27,11 +27,11 @@ def training_prior(work: Reader) -> pd.DataFrame:
 def spatial_trials(work: Reader, folds: tuple[str, ...]) -> Iterator[Trial]:
     prior, labels = training_prior(work), work.read(LABELS, "labels")
     for name in folds:
-        fold = load_fold(work.folder(models.TRAINING_GRAPH), name)
+        fold = load_fold(work.folder(graphs.TRAINING_GRAPH), name)
         scores = models.load_scores(
             [work.folder(asset, name) for asset in models.by_basin(work.study)]
         )
-        located = models.fold_summary(work, name)["located_faults"]
+        located = graphs.fold_summary(work, name)["located_faults"]
         ood = _ood_scores(work.folder("baselines_by_basin", name), len(prior))
         yield Trial(name, fold, scores, prior, located, labels[fold.test], ood)
 
@@ -46,10 +46,10 @@ def temporal_trial(work: Reader) -> Trial:
     labels = label_segments(network, new, later, accuracy_km, study.follows_paper).segments
     return Trial(
         TEMPORAL,
-        load_fold(then.folder(models.TRAINING_GRAPH), ALL_BASINS),
+        load_fold(then.folder(graphs.TRAINING_GRAPH), ALL_BASINS),
         models.load_scores([then.folder(asset) for asset in models.ON_ALL_BASINS]),
         training_prior(then),
-        models.fold_summary(then, ALL_BASINS)["located_faults"],
+        graphs.fold_summary(then, ALL_BASINS)["located_faults"],
         labels[labels.exposure_km_years > 0],
         _ood_scores(then.folder("baselines"), len(labels)),
     )

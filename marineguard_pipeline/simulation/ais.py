@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from marineguard_pipeline.core.arrays import Array
+from marineguard_pipeline.core.arrays import Array, ranges
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.simulation.chart import to_lon_lat
 from marineguard_pipeline.simulation.fleet import Fleet
@@ -80,7 +80,7 @@ def _fixes(legs: dict[str, np.ndarray], origins: Array, rng: np.random.Generator
     counts = legs["fixes"]
     leg = {name: np.repeat(v, counts) for name, v in legs.items() if v.dtype.kind != "U"}
     size = counts.sum()
-    number = np.arange(size) - np.repeat(counts.cumsum() - counts, counts)
+    number = ranges(0, counts)
     time_s = np.floor(
         leg["start_s"] + (number + rng.uniform(0.42, 0.58, size)) * leg["fix_every_s"]
     )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.optimize import nnls
 
-from marineguard_pipeline.core.arrays import Array
+from marineguard_pipeline.core.arrays import Array, ranges
 from marineguard_pipeline.core.nearby import Places
 from marineguard_pipeline.simulation.chart import HEARD_KM
 from marineguard_pipeline.simulation.fleet import Fleet
@@ -43,7 +43,7 @@ def sample_voyages(port: Port, trade: Trade, seed: int) -> Sample:
     points = 1 + (abs(legs["run"]) / BLUR_KM).astype(int)
     leg = {name: np.repeat(values, points) for name, values in legs.items()}
     share = np.repeat(1 / points, points)
-    done = (np.arange(len(share)) - np.repeat(points.cumsum() - points, points) + 0.5) * share
+    done = (ranges(0, points) + 0.5) * share
     return Sample(
         at=motion(leg, done)[0],
         hours=leg["duration_s"] / 3600 * share / count,

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from marineguard_pipeline.core.arrays import Indices
+from marineguard_pipeline.core.arrays import Indices, ranges
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.study.tokenizer import TokenizerSettings
 from marineguard_pipeline.graph.format import TILES, TRACKS, Graph
 from marineguard_pipeline.graph.modalities import TILE_PATCHES, Modality, Tiles, Tracks
 from marineguard_pipeline.neural.hardware import Workers
+from marineguard_pipeline.neural.scaling import MOST_DEVIATIONS
 from marineguard_pipeline.neural.tokenizer.blocks import Shape
 from marineguard_pipeline.neural.tokenizer.raster import (
     RASTER_SHAPES,
@@ -29,7 +30,6 @@ from marineguard_pipeline.neural.tokenizer.trajectory import (
 )
 
 Source = TypeVar("Source", bound=Modality)
-_MOST_DEVIATIONS = 5.0
 
 
 class Encoder(nn.Module, ABC, Generic[Source]):
@@ -77,7 +77,7 @@ class Encoder(nn.Module, ABC, Generic[Source]):
     def forward(self, source: Source, tokens: Indices, dtype: torch.dtype) -> Tensor:
         states = self.states(source, tokens, dtype).float().view(-1, *self.mean.shape)
         scores = (states - self.mean) * self.gain
-        return scores.flatten(0, 1).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        return scores.flatten(0, 1).clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS)
 
     @torch.no_grad()
     def standardise(self, source: Source, tokens: Indices) -> None:
@@ -139,8 +139,7 @@ class TrackEncoder(Encoder[Tracks]):
 
     def tokens_of(self, source: Tracks, items: Indices) -> Indices:
         first = np.searchsorted(source.episode, items)
-        count = np.searchsorted(source.episode, items, "right") - first
-        return np.arange(count.sum()) + np.repeat(first - (count.cumsum() - count), count)
+        return ranges(first, np.searchsorted(source.episode, items, "right") - first)
 
     def all_items(self, source: Tracks) -> Indices:
         return np.unique(source.episode)

@@ -21,7 +21,7 @@ from marineguard_pipeline.neural.tokenizer.encoders import (
     Encoders,
     TileEncoder,
 )
-from marineguard_pipeline.neural.tokenizer.pretrained import start_from
+from marineguard_pipeline.neural.tokenizer.starting_weights import start_from
 
 _LEARNING_RATES = {"compact": 3e-3, "small": 3e-4}
 _HEAD_LEARNING_RATE = 3e-3

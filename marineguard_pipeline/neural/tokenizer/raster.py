@@ -12,6 +12,7 @@ from marineguard_pipeline.graph.modalities import (
     RASTER_FIELDS,
     TILE_PATCHES,
 )
+from marineguard_pipeline.neural.scaling import MOST_DEVIATIONS
 from marineguard_pipeline.neural.tokenizer.blocks import Block, Dense, Norm, Shape
 
 RASTER_SHAPES = {"compact": Shape(64, 4, 2), "small": Shape(384, 6, 12)}
@@ -20,7 +21,6 @@ CHANNELS = len(RASTER_FIELDS) + 2
 _PATCH_VALUES = CHANNELS * PATCH_PIXELS**2
 _SHOWN_PATCHES = TILE_PATCHES // 4
 _DECODER = Shape(64, 4, 1)
-_MOST_DEVIATIONS = 5.0
 
 
 def _channels(pixels: Tensor) -> Tensor:
@@ -75,7 +75,7 @@ class RasterEncoder(nn.Module):
     def patches(self, pixels: Array) -> Tensor:
         """[tiles, patches, values] Standard scores; NaN is unknown."""
         scores = (_channels(self._tensor(pixels)) - self.channel_mean) * self.channel_gain
-        return scores.clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).flatten(2)
+        return scores.clamp(-MOST_DEVIATIONS, MOST_DEVIATIONS).flatten(2)
 
     def forward(self, patches: Tensor, shown: Tensor | None = None) -> Tensor:
         """[tiles, 1 + patches, width], the class token first. `shown` is [tiles, patches], and

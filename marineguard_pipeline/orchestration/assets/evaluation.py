@@ -26,7 +26,7 @@ from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.schemas.table import Table
 from marineguard_pipeline.core.schemas.traffic import AUDIT
 from marineguard_pipeline.core.study.study import Study
-from marineguard_pipeline.orchestration.assets import models, temporal
+from marineguard_pipeline.orchestration.assets import graphs, models, temporal
 from marineguard_pipeline.orchestration.step import Check, Metadata, Need, Step, Work
 
 if TYPE_CHECKING:
@@ -52,12 +52,12 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
 
     trials = (
         *models.by_basin(study),
-        Need(models.TRAINING_GRAPH, only=("folds/",)),
+        Need(graphs.TRAINING_GRAPH, only=("folds/",)),
         "training_prior",
         "labels",
         "cables",
     )
-    repeated = (*models.ON_ALL_BASINS, models.TRAINING_GRAPH, "training_prior", "faults")
+    repeated = (*models.ON_ALL_BASINS, graphs.TRAINING_GRAPH, "training_prior", "faults")
     later = step(
         "temporal_predictions",
         "The later years, as the models of the earlier ones predicted them: "
@@ -122,7 +122,7 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
             needs=(
                 "metrics",
                 "comparisons",
-                models.TRAINING_GRAPH,
+                graphs.TRAINING_GRAPH,
                 *(["episodes"] if study.sources.ais else []),
             ),
             settings=("graph",),
@@ -266,7 +266,7 @@ def _paper_tables(work: Work) -> Metadata:
     study, metrics = work.study, work.read(METRIC_VALUES, "metrics")
     tables = {
         "table_3_graph": paper_tables.graph_scales(
-            load_graph(work.folder(models.TRAINING_GRAPH)), study.graph
+            load_graph(work.folder(graphs.TRAINING_GRAPH)), study.graph
         ),
         "table_4_fold_means": paper_tables.fold_means(metrics),
         "table_5_fold_ranges": paper_tables.fold_ranges(metrics),

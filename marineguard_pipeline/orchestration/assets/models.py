@@ -1,13 +1,11 @@
-"""The graph, and the models that are trained on it."""
+"""The encoders and the models that are trained on the graph."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from marineguard_pipeline.core.schemas.cables import OUTER_FOLDS
 from marineguard_pipeline.core.schemas.evaluation import (
     ABLATIONS,
     GRAPH_BASELINES,
@@ -16,8 +14,6 @@ from marineguard_pipeline.core.schemas.evaluation import (
     WITHOUT_TOKENIZER,
 )
 from marineguard_pipeline.core.schemas.features import FEATURES
-from marineguard_pipeline.core.schemas.risk import PRIOR
-from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.graph.format import (
     ALL_BASINS,
@@ -27,26 +23,25 @@ from marineguard_pipeline.graph.format import (
     Fold,
     load_fold,
     load_graph,
-    save_fold,
-    save_graph,
 )
-from marineguard_pipeline.orchestration.assets import tokens
-from marineguard_pipeline.orchestration.assets.hazards import TRAINING, surroundings_needs
+from marineguard_pipeline.orchestration.assets import graphs, tokens
+from marineguard_pipeline.orchestration.assets.graphs import (
+    TRAINING_GRAPH,
+    fold_summary,
+    segment_features,
+)
+from marineguard_pipeline.orchestration.assets.hazards import TRAINING
 from marineguard_pipeline.orchestration.step import (
-    Check,
     Metadata,
     Need,
     Partitions,
-    Reader,
     Step,
     Work,
 )
 
 if TYPE_CHECKING:
-    from marineguard_pipeline.cables.network import Network
     from marineguard_pipeline.core.arrays import Array
 
-TRAINING_GRAPH = f"{TRAINING}graph"
 ON_ALL_BASINS = ("network", "baselines")
 ENCODED = "tokens"
 """The asset with a fold's encoders, and their tokens of the training graph."""
@@ -55,10 +50,6 @@ SAVED = "model"
 OOD_SCORES = "ood_scores.npy"
 _SCORES = "scores"
 _MODALITIES = (f"{TILES}/", f"{TRACKS}/")
-_LINKING = (
-    *("tokenizer.enabled", "tokenizer.pixel_km", "tokenizer.track_km"),
-    *("segments.spacing_km", "traffic.corridor_km"),
-)
 
 
 def variants(study: Study) -> list[str]:
@@ -80,42 +71,6 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
     if not study.sources.faults:
         return []
 
-    def graph_needs(era: str) -> tuple[Need | str, ...]:
-        return (
-            *surroundings_needs(study, era),
-            _segment_features(era),
-            f"{era}prior",
-            *tokens.inputs(study),
-        )
-
-    graphs = [
-        Step(
-            "graph",
-            "hazards",
-            "The typed graph as of now, which the register's model reads.",
-            _graph,
-            package="graph",
-            needs=graph_needs(""),
-            settings=("graph", "method", "simulated", *_LINKING),
-        ),
-        Step(
-            TRAINING_GRAPH,
-            "training",
-            "The typed graph as of the start of the fault window, with each fold's masks and "
-            "labels. A GPU node can train from this folder alone.",
-            partial(_training_graph, folds),
-            package="graph",
-            needs=(
-                *graph_needs(TRAINING),
-                "labels",
-                "outer_folds",
-                *tokens.starting_checkpoint(study),
-            ),
-            settings=("graph", "folds", "method", "seed", "simulated", *_LINKING),
-            values={"folds": folds},
-            checks=(Check("enough_faults", "There are faults enough to train on.", _too_few),),
-        ),
-    ]
     trainers: dict[str, tuple[str, Callable[[Work], Metadata]]] = {
         "network": ("MarineGuard-GNN", partial(_network, NETWORK)),
         "baselines": (
@@ -129,7 +84,7 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
     for asset in (*by_basin(study), *ON_ALL_BASINS):
         name, held_out = asset.removesuffix("_by_basin"), asset.endswith("_by_basin")
         what, build = trainers[name]
-        fold = f"folds/{'{partition}' if held_out else ALL_BASINS}/"
+        fold = _fold_files(held_out)
         where = "with the partition held out" if held_out else "on all basins"
         tabular = name == "baselines"
         reads_tokens = not tabular and _reads_tokens(study, name)
@@ -146,20 +101,19 @@ def steps(study: Study, folds: tuple[str, ...]) -> list[Step]:
                         only=("graph.json", "arrays/", fold, *_MODALITIES * reads_tokens),
                     ),
                     *([Need(_encoded(held_out))] * reads_tokens),
-                    *([_segment_features(TRAINING)] * tabular),
+                    *([segment_features(TRAINING)] * tabular),
                 ),
                 settings=("method" if tabular else "network", "seed"),
                 partitions=Partitions("basin", folds) if held_out else None,
             )
         )
     encoders = [_encoder_step(folds), _encoder_step(None)] if study.uses_tokenizer else []
-    return [*tokens.steps(study), *graphs, *encoders, *models]
+    return [*tokens.steps(study), *graphs.steps(study, folds), *encoders, *models]
 
 
 def _encoder_step(folds: tuple[str, ...] | None) -> Step:
     held_out = folds is not None
-    fold = f"folds/{'{partition}' if held_out else ALL_BASINS}/"
-    masks = (fold + part for part in ("train", "validation", "test", "summary"))
+    masks = (_fold_files(held_out) + part for part in ("train", "validation", "test", "summary"))
     return Step(
         _encoded(held_out),
         "training",
@@ -171,6 +125,10 @@ def _encoder_step(folds: tuple[str, ...] | None) -> Step:
         settings=("tokenizer", "network.precision", "seed"),
         partitions=None if folds is None else Partitions("basin", folds),
     )
+
+
+def _fold_files(held_out: bool) -> str:
+    return f"folds/{'{partition}' if held_out else ALL_BASINS}/"
 
 
 def _encoded(held_out: bool) -> str:
@@ -188,66 +146,6 @@ def load_scores(folders: list[Path]) -> dict[str, "Array"]:
     return {
         path.stem: np.load(path) for f in folders for path in sorted(f.glob(f"{_SCORES}/*.npy"))
     }
-
-
-def fold_summary(work: Reader, fold: str) -> dict[str, Any]:
-    """`located_faults` to learn from, and the `obstacle` to training, if any."""
-    return read_json(work.folder(TRAINING_GRAPH) / "folds" / fold / "summary.json")
-
-
-def _segment_features(era: str) -> Need:
-    return Need(f"{era}features", only=(FEATURES.name,))
-
-
-def _save_graph(work: Work, network: "Network", era: str) -> Metadata:
-    from marineguard_pipeline.graph.build import build_graph
-    from marineguard_pipeline.orchestration.surroundings import along_cables
-
-    features, prior = work.read(FEATURES, f"{era}features"), work.read(PRIOR, f"{era}prior")
-    graph = build_graph(network, features, prior, along_cables(work, bool(era)), work.study)
-    save_graph(tokens.with_inputs(work, graph, network.segments), work.out)
-    return {f"{kind}_nodes": len(nodes.features) for kind, nodes in graph.nodes.items()} | {
-        f"{relation}_edges": len(edges.source) for relation, edges in graph.edges.items()
-    }
-
-
-def _graph(work: Work) -> Metadata:
-    from marineguard_pipeline.cables.network import Network
-
-    return _save_graph(work, Network.load(work.folder("cables")), "")
-
-
-def _training_graph(folds: tuple[str, ...], work: Work) -> Metadata:
-    from marineguard_pipeline.cables.folds import split
-    from marineguard_pipeline.cables.labels import Labels
-    from marineguard_pipeline.cables.network import Network
-    from marineguard_pipeline.cables.outer_folds import development_subset
-
-    study = work.study
-    network, labels = Network.load(work.folder("cables")), Labels.load(work.folder("labels"))
-    prior = work.read(PRIOR, f"{TRAINING}prior").faults_per_year.to_numpy()
-    outer = work.read(OUTER_FOLDS, "outer_folds").fold
-    exposure = labels.segments.exposure_km_years.to_numpy()
-    for name in (*folds, ALL_BASINS):
-        counted = exposure > 0
-        if study.folds.development_subset and name != ALL_BASINS:
-            counted = development_subset(outer, labels.segments, study.seed)
-        parts = split(network.segments, labels, prior, (outer == name).to_numpy(), counted, study)
-        save_fold(
-            Fold(parts.train, parts.validation, parts.test, parts.faults, exposure), work.out, name
-        )
-        summary = {"located_faults": parts.located_faults, "obstacle": parts.obstacle(study.folds)}
-        if name != ALL_BASINS and not parts.test.any():
-            summary["obstacle"] = "no cable is in service there"
-        write_json(summary, work.out / "folds" / name / "summary.json")
-    for asset in tokens.starting_checkpoint(study):
-        shutil.copy(work.folder(asset) / STARTING_CHECKPOINT, work.out)
-    return _save_graph(work, network, TRAINING)
-
-
-def _too_few(work: Work) -> str | None:
-    obstacle = read_json(work.out / "folds" / ALL_BASINS / "summary.json")["obstacle"]
-    return obstacle and f"Nothing is trained: {obstacle}. The faults update the prior's level."
 
 
 def _save_scores(work: Work, scores: dict[str, "Array"], fold: Fold) -> Metadata:

@@ -12,12 +12,8 @@ from marineguard_pipeline.core.store import FORMAT_VERSION, write_json
 from marineguard_pipeline.core.study.keys import flatten
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.graph.format import ALL_BASINS, load_fold, load_graph
-from marineguard_pipeline.orchestration.assets.models import (
-    ON_ALL_BASINS,
-    SAVED,
-    TRAINING_GRAPH,
-    load_scores,
-)
+from marineguard_pipeline.orchestration.assets.graphs import TRAINING_GRAPH
+from marineguard_pipeline.orchestration.assets.models import ON_ALL_BASINS, SAVED, load_scores
 from marineguard_pipeline.orchestration.staleness import label, shown
 from marineguard_pipeline.orchestration.step import Metadata, Need, Step, Work
 

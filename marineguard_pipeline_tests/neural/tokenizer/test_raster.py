@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.neural.tokenizer.encoders import TileEncoder
-from marineguard_pipeline.neural.tokenizer.pretrained import start_from
 from marineguard_pipeline.neural.tokenizer.pretraining import learn
 from marineguard_pipeline.neural.tokenizer.raster import CHANNELS, RASTER_SHAPES, RasterEncoder
+from marineguard_pipeline.neural.tokenizer.starting_weights import start_from
 from marineguard_pipeline_tests.neural.tokenizer import seas
 
 TIMM_NAMES = {
