@@ -1,6 +1,7 @@
 """A simulated study of the paper's size, from its sources to the register and the metrics.
 
-It runs `marineguard run` as a user would, and reports each asset's seconds and the peak memory.
+It runs `marineguard run` as a user would, and reports each asset's seconds, the peak memory, and
+how each model did on the basins held out.
 """
 
 import argparse
@@ -12,8 +13,10 @@ from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from marineguard_pipeline.api import open_study
-from marineguard_pipeline.core.schemas.evaluation import VARIANTS
+from marineguard_pipeline.core.schemas.evaluation import NETWORK, OOD_METRICS, POOLED, VARIANTS
 from marineguard_pipeline.orchestration.pipeline import steps_of
 
 _COMMAND = Path(sys.executable).with_name("marineguard")
@@ -40,6 +43,7 @@ def main(arguments: list[str]) -> dict[str, object]:
         run = ["run", study, "--store", store, "--select", "register", "--select", "evaluation"]
         subprocess.run([_COMMAND, *run], check=True)
         seconds, after = time.perf_counter() - started, _receipts(study, store)
+        scores = _pooled_scores(store / "results" / "metrics.csv")
     by_asset: dict[str, float] = defaultdict(float)
     for (asset, key), (built_at, asset_s) in after.items():
         if before.get((asset, key)) != (built_at, asset_s):
@@ -54,6 +58,17 @@ def main(arguments: list[str]) -> dict[str, object]:
         "seconds": round(seconds, 1),
         "peak_memory_gb": round(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6, 2),
         "seconds_by_asset": {asset: round(s, 1) for asset, s in slowest.items() if s >= 1},
+        **scores,
+    }
+
+
+def _pooled_scores(metrics: Path) -> dict[str, object]:
+    """Each model's mean AUC, and how well the network's two OOD scores tell a new basin."""
+    rows = pd.read_csv(metrics).dropna(subset="value")
+    pooled = rows[rows.fold == POOLED].set_index(["metric", "model"]).value.round(3).to_dict()
+    return {
+        "auc_mean": {model: auc for (metric, model), auc in pooled.items() if metric == "auc_mean"},
+        **{metric: pooled.get((metric, NETWORK)) for metric in OOD_METRICS},
     }
 
 
