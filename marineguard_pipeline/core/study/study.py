@@ -84,7 +84,7 @@ class Study(Section):
     as_of: LastDay | None = None
     """Nothing dated later reaches any feature."""
     method: Annotated[Literal["corrected", "paper"], AnyCase] = "corrected"
-    """`"paper"` follows the published method where the default departs from it."""
+    """`"paper"` takes the papers' choices where it can; docs/method.md lists each."""
     seed: int = Field(0, ge=0)
     """Seeds every random choice."""
     simulated: bool = False

@@ -51,6 +51,14 @@ def test_a_planted_signal_is_found_with_the_tokenizer_and_lost_without(marked):
     assert held_out_auc(fitted(marked, None), marked) < 0.65
 
 
+def test_a_folds_encoders_are_trained_and_not_only_standardised():
+    """The planted signals cannot show this: encoders of random weights carry them too."""
+    untrained = tokenize(pretrain_steps=0).encoders
+    for name, encoder in pretrained().encoders.of.items():
+        pairs = zip(encoder.parameters(), untrained.of[name].parameters(), strict=True)
+        assert not any(after.equal(before) for after, before in pairs)
+
+
 def test_attention_is_the_papers_softmax_over_distance_with_a_token_for_each_ship():
     attention, table = GeodesicAttention(3, reach_km=6), torch.eye(3)
     log_ships = torch.tensor([[1.0, 3.0, 0.0]]).log()
