@@ -26,6 +26,7 @@ def episodes(count, kind="transit", lon=0.01, end="2021-06-01"):
 def test_a_few_episodes_stand_for_a_years_worth_and_a_rare_kind_is_kept():
     left_out = episodes(9, lon=5), episodes(9, end="2021-12-31 12:00"), episodes(9, "paper_stop")
     listed = pd.concat([episodes(1000), episodes(1, "dragging"), *left_out])
+    listed["episode_id"] = range(len(listed))
     chosen = choose_episodes([listed], heard_for(8766 / 2), date(2021, 12, 31), 15)
     assert len(chosen) < 10
     assert chosen.groupby("kind").per_year.sum().to_dict() == {"transit": 2000, "dragging": 2}
