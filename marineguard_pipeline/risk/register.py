@@ -134,10 +134,12 @@ def _inspection(segments: pd.DataFrame, draws: Array, settings: RegisterSettings
     run = run_numbers(listed)
     totals, _ = _summed(listed, draws[:, listed.segment_id], run)
     ranges = kp_ranges(with_kp_ends(listed), run).join(totals)
+    # A segment's reason speaks of its own main cause, so one that shares the range's comes first.
+    listed = listed.assign(run=run, agrees=listed.main_cause == ranges.main_cause.to_numpy()[run])
     ranges = ranges.assign(
         uncertain=ranges.faults_per_year_p95
         >= settings.uncertain_ratio * ranges.faults_per_year_p05,
-        reasons=listed.reasons[listed.faults_per_year.groupby(run).idxmax()].to_numpy(),
+        reasons=listed.sort_values(["agrees", "faults_per_year"]).groupby("run").reasons.last(),
     )
     return INSPECTION.conform(ranges.sort_values("faults_per_year", ascending=False, kind="stable"))
 
