@@ -13,6 +13,7 @@ from marineguard_pipeline.orchestration.assets import (
     changes,
     evaluation,
     hazards,
+    manifest,
     models,
     report,
     results,
@@ -42,7 +43,7 @@ def steps_of(study: Study, store: Store) -> dict[str, Step]:
         steps += [*results.steps(study), *changes.steps(study), *routing.steps(study)]
     steps += severity.steps(study)
     steps += report.steps(study, list(steps))
-    named = {step.name: step for step in (*steps, results.manifest_step(steps))}
+    named = {step.name: step for step in (*steps, manifest.step(steps))}
     parents = {name: [need.asset for need in step.parents] for name, step in named.items()}
     return {name: named[name] for name in TopologicalSorter(parents).static_order()}
 

@@ -136,7 +136,10 @@ class Ledger:
             if step.name in behind:
                 behind.update(need.asset for need in step.parents)
         steps = [self.steps[name] for name in sorted(behind)]
-        return sha256_of([(code_version(s), self._declared(s, _REFRESHED)) for s in steps])
+        # The other steps' values are dates and months, which a refresh moves.
+        return sha256_of(
+            [(code_version(s), self._declared(s, _REFRESHED), s.fits and s.values) for s in steps]
+        )
 
     def model_serves(self) -> bool:
         """Whether the model is whole, and at most new data has come since it was fitted."""

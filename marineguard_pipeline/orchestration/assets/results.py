@@ -1,26 +1,18 @@
-"""The register, and the manifest that says how it was made."""
+"""The chosen model, and the register that it gives."""
 
 import shutil
 from dataclasses import asdict
-from functools import cache, partial
-from importlib.metadata import version
+from functools import cache
 
 from marineguard_pipeline.core.schemas.cables import FAULT_MATCHES
 from marineguard_pipeline.core.schemas.features import FEATURES
 from marineguard_pipeline.core.schemas.risk import CABLE_RISK, INSPECTION, PRIOR, RISK, SENSITIVITY
-from marineguard_pipeline.core.store import FORMAT_VERSION, write_json
-from marineguard_pipeline.core.study.keys import flatten
+from marineguard_pipeline.core.store import write_json
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.graph.format import ALL_BASINS, load_fold, load_graph
 from marineguard_pipeline.orchestration.assets.graphs import TRAINING_GRAPH
 from marineguard_pipeline.orchestration.assets.models import ON_ALL_BASINS, SAVED, load_scores
-from marineguard_pipeline.orchestration.staleness import label, shown
 from marineguard_pipeline.orchestration.step import Metadata, Need, Step, Work
-
-_LIBRARIES = (
-    *("marineguard", "dagster", "duckdb", "geopandas", "numpy", "pandas", "pyproj"),
-    *("scikit-learn", "scipy", "torch", "xarray"),
-)
 
 
 def steps(study: Study) -> list[Step]:
@@ -60,18 +52,6 @@ def steps(study: Study) -> list[Step]:
         tables=(RISK, CABLE_RISK, INSPECTION, SENSITIVITY),
     )
     return [model, register]
-
-
-def manifest_step(others: list[Step]) -> Step:
-    return Step(
-        "manifest",
-        "results",
-        "Input hashes, settings, versions, warnings and seconds per asset: results/manifest.json.",
-        partial(_manifest, others),
-        package="reports",
-        needs=tuple(Need(step.name, every_build=True) for step in others),
-        settings=("name", "corridors"),
-    )
 
 
 def _risk_model(work: Work) -> Metadata:
@@ -126,28 +106,3 @@ def _register(work: Work) -> Metadata:
     write_json(asdict(register.total), work.out / "total.json")
     worst = register.inspection.head(10).drop(columns="reasons").round(4)
     return asdict(register.total) | {"worst_ranges": worst}
-
-
-def _manifest(steps: list[Step], work: Work) -> Metadata:
-    study = work.study
-    receipts = {
-        label(step.name, key): receipt
-        for step in steps
-        for key in step.keys
-        if (receipt := work.store.receipt(step.name, key))
-    }
-    inputs = {file: digest for r in receipts.values() for file, digest in r.inputs.files.items()}
-    seconds = {name: receipt.seconds for name, receipt in receipts.items()}
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "study": study.name,
-        "simulated": study.simulated,
-        "as_of": work.as_of if study.fault_sources else study.as_of,
-        "inputs": dict(sorted(inputs.items())),
-        "settings": {name: shown(value, study) for name, value in flatten(study)},
-        "versions": {library: version(library) for library in _LIBRARIES},
-        "warnings": [warning for receipt in receipts.values() for warning in receipt.warnings],
-        "seconds": seconds,
-    }
-    write_json(manifest, work.results / "manifest.json")
-    return {"input_files": len(inputs), "seconds_in_all": sum(seconds.values())}
