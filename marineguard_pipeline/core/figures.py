@@ -1,11 +1,8 @@
 """Numbers as people read them."""
 
-import math
+from decimal import Decimal
 
 
 def figure(value: float, digits: int = 3) -> str:
     """Rounded to significant digits, and never with an exponent."""
-    if not value:
-        return "0"
-    decimals = digits - 1 - math.floor(math.log10(abs(value)))
-    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+    return f"{Decimal(f'{value:.{digits - 1}e}'):,f}" if value else "0"
