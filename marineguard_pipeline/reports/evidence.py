@@ -7,10 +7,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from marineguard_pipeline.core.schemas.evaluation import ABLATIONS, CHOSEN, POOLED, TEMPORAL
+from marineguard_pipeline.core.schemas.evaluation import (
+    ABLATIONS,
+    BLEND,
+    CHOSEN,
+    NETWORK,
+    POOLED,
+    TEMPORAL,
+)
 from marineguard_pipeline.reports.words import listed, percent, sentence, words
 
-SIGNIFICANCE = 0.05
+_SIGNIFICANCE = 0.05
+_AUC = "Mean AUC (0.5 is chance, 1 is perfect)"
 _SCORES = ["auc_mean", "auc_shallow", "ap", "capture_top5", "observed_over_expected"]
 
 
@@ -56,36 +64,39 @@ class Evidence:
         share = self.scores.capture_top5[CHOSEN]
         return (
             f"In waters that the model had not seen, {percent(share)} of past faults lay on the 5% "
-            "of kilometres that it rated worst."
+            "of kilometres that it rated worst. Chance would put 5% there."
         )
 
     @property
     def contest(self) -> Contest:
-        """The chosen model against its best rival, whichever wins."""
+        """The chosen model against the best baseline, whichever wins."""
         auc = self.scores.auc_mean
         # A model with the very same score is the one that was chosen.
-        rivals = auc[auc != auc[CHOSEN]]
+        rivals = auc[auc != auc[CHOSEN]].drop([NETWORK, BLEND], errors="ignore")
         if rivals.empty:
-            return Contest("No model was trained.", "There were too few faults to learn from.")
+            return Contest("No baseline could be compared.", "There were too few faults.")
         best, *others = rivals.index
         if rivals[best] < auc[CHOSEN]:
+            clear = (self._tests.p_holm.reindex(rivals.index) < _SIGNIFICANCE).all()
             return Contest(
-                "The chosen model ranked segments best.",
-                f"Mean AUC: {auc[CHOSEN]:.3f}, against {rivals[best]:.3f} for {words(best)}; "
+                "The chosen model ranked segments better than every baseline."
+                if clear
+                else "No baseline ranked segments better than the chosen model.",
+                f"{_AUC}: {auc[CHOSEN]:.3f}, against {rivals[best]:.3f} for {words(best)}; "
                 f"{self._gap(best)}.",
             )
         also = [name for name in others if rivals[name] > auc[CHOSEN]]
         return Contest(
             f"{sentence(words(best))} ranked segments better than the chosen model.",
-            f"Mean AUC: {rivals[best]:.3f} against {auc[CHOSEN]:.3f}; {self._gap(best)}."
+            f"{_AUC}: {rivals[best]:.3f} against {auc[CHOSEN]:.3f}; {self._gap(best)}."
             + (f" {sentence(listed(also))} also did better." if also else ""),
         )
 
     @property
     def findings(self) -> list[str]:
         own, tests = self.scores.loc[CHOSEN], self._tests.dropna(subset="p_holm")
-        clear = tests.p_holm < SIGNIFICANCE
-        found = [self.capture + " Chance would put 5% there.", " ".join(self.contest)]
+        clear = tests.p_holm < _SIGNIFICANCE
+        found = [self.capture, " ".join(self.contest)]
         found += [
             f"{saying} {listed(tests.index[which])}."
             for saying, which in {
@@ -117,4 +128,4 @@ class Evidence:
         p_holm = self._tests.p_holm.get(rival)
         if p_holm is None or pd.isna(p_holm):
             return "the gap is untested"
-        return "a gap " + ("beyond chance" if p_holm < SIGNIFICANCE else "that could be chance")
+        return "a gap " + ("beyond chance" if p_holm < _SIGNIFICANCE else "that could be chance")

@@ -32,7 +32,8 @@ def test_a_baseline_that_wins_is_said_to_win_even_one_never_heard_of():
     found = evidence_of(auc, {"landing_distance": 0.6, "new_idea": 0.01, "depth": 0.001})
     assert found.contest == (
         "Distance to a landing alone ranked segments better than the chosen model.",
-        "Mean AUC: 0.860 against 0.840; a gap that could be chance. New idea also did better.",
+        "Mean AUC (0.5 is chance, 1 is perfect): 0.860 against 0.840; a gap that could be chance. "
+        "New idea also did better.",
     )
     assert found.findings[2:5] == [
         "By mean AUC, it clearly beats depth alone.",
@@ -46,8 +47,15 @@ def test_a_baseline_that_wins_is_said_to_win_even_one_never_heard_of():
 )
 def test_a_lead_is_claimed_only_as_far_as_the_test_goes(p_holm, gap):
     found = evidence_of({"chosen": 0.8, "depth": 0.7, "without_physics": 0.9}, {"depth": p_holm})
-    assert found.contest.verdict == "The chosen model ranked segments best."
+    assert ("better than every baseline" in found.contest.verdict) == (gap == "beyond chance")
     assert gap in found.contest.detail
+
+
+def test_our_own_models_are_not_baselines():
+    auc = {"chosen": 0.802, "marineguard": 0.806, "blend": 0.803, "lightgbm": 0.799}
+    verdict, detail = evidence_of(auc, {"lightgbm": 0.4}).contest
+    assert verdict == "No baseline ranked segments better than the chosen model."
+    assert "0.802, against 0.799 for LightGBM" in detail
 
 
 def test_with_no_score_nothing_is_claimed_or_drawn():
