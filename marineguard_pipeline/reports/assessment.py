@@ -44,7 +44,10 @@ def write_assessment(
 def _write_page(
     assessment: Assessment, path: Path, seabed: Seabed, evidence: Evidence | None
 ) -> None:
-    overview, view = Overview(assessment.register), view_of(assessment.register.segments)
+    register = assessment.register
+    # A file's only line is numbered 1 if it has no name of its own.
+    names = {"1": assessment.name} if len(register.cables) == 1 else {}
+    overview, view = Overview(register, names), view_of(register.segments)
     write_page(
         "assessment.html",
         path,

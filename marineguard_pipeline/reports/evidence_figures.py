@@ -13,7 +13,7 @@ from marineguard_pipeline.core.schemas.evaluation import (
     TEMPORAL,
 )
 from marineguard_pipeline.reports.charts import new_chart
-from marineguard_pipeline.reports.palette import BLUE, COLOURS, INK, MUTED, ORANGE, RULE
+from marineguard_pipeline.reports.palette import BLUE, COLOURS, INK, MARKERS, MUTED, ORANGE, RULE
 from marineguard_pipeline.reports.words import label
 
 _RANKINGS = {"auc": "AUC (0.5 is chance)", "ap": "Average precision (0 to 1)", "f1": "F1 (0 to 1)"}
@@ -22,7 +22,6 @@ _DIFFERENCES = {
     "ap": ("Difference in average precision", 1),
     "capture_top5": ("Faults in the worst 5% of km (% points)", 100),
 }
-_MARKERS = "os^Dv"
 
 
 def evidence_figures(
@@ -72,7 +71,7 @@ def _by_fold(title: str, metrics: pd.DataFrame) -> Figure:
     rows = np.arange(len(models))
     for axes, (metric, name) in zip(panels, _RANKINGS.items(), strict=True):
         values = _wide(metrics, metric, models)
-        for fold, colour, marker in zip(values, COLOURS, _MARKERS, strict=False):
+        for fold, colour, marker in zip(values, COLOURS, MARKERS, strict=False):
             axes.plot(values[fold], rows, marker, color=colour, ms=5, label=label(fold))
         axes.plot(values.mean(axis=1), rows, "|", color=INK, ms=14, mew=2, label="Mean")
         axes.set_xlabel(name)

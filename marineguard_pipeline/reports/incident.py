@@ -30,6 +30,7 @@ def write_incident(incident: Incident, cables: gpd.GeoSeries, path: Path, seabed
             title="Ships near a cable fault",
             simulated=incident.simulated,
             search=incident.search,
+            heard=incident.fixes["time"],
             total=len(incident.candidates),
             candidates=incident.candidates.head(_LISTED).replace({np.nan: None}).to_dict("records"),
             atlas=_atlas(incident, cables, seabed),

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 
 from marineguard_pipeline.core.geodesy import wrap_lon
 from marineguard_pipeline.reports import palette
@@ -108,7 +109,8 @@ def _draw_marks(axes: Axes, marks: Iterable[Mark], view: Extent) -> None:
                 ((at,),) = unbroken(parts, view)
                 axes.plot(*at, "o", color=mark.colour, ms=mark.size, zorder=3)
                 if mark.style == "named":
-                    axes.annotate(mark.text, at, (0, 6), textcoords="offset points", ha="center")
+                    name = axes.annotate(mark.text, at, (0, 6), textcoords="offset points")
+                    name.set(ha="center", path_effects=[withStroke(linewidth=3, foreground="w")])
             case 1:
                 lines = unbroken(parts, view)
                 axes.add_collection(LineCollection(lines, colors=mark.colour, lw=mark.size / 3))

@@ -20,6 +20,17 @@ def view_of(segments: pd.DataFrame) -> Extent:
     return Extent.around(segments.lon, segments.lat).widened(0.02, segments.length_km.max() / 2)
 
 
+def main_gap(segments: pd.DataFrame) -> str:
+    """Ships cause most faults, so what is not known of them matters most."""
+    shallow = segments[segments.depth_m < SHALLOW_M]
+    if shallow.empty:
+        return f"No known depth is under {SHALLOW_M:,} m, where ships matter most."
+    unheard = 1 - shallow.length_km @ shallow.coverage_ais / shallow.length_km.sum()
+    if unheard < 1e-9:
+        return f"AIS covers all the cable in water under {SHALLOW_M:,} m."
+    return f"No AIS on {percent(unheard)} of the cable in water under {SHALLOW_M:,} m."
+
+
 @dataclass(frozen=True)
 class Overview:
     register: Register
@@ -49,15 +60,14 @@ class Overview:
 
     @property
     def main_gap(self) -> str:
-        """Ships cause most faults, so what is not known of them matters most."""
-        segments = self.register.segments
-        shallow = segments[segments.depth_m < SHALLOW_M]
-        if shallow.empty:
-            return f"No known depth is under {SHALLOW_M:,} m, where ships matter most."
-        unheard = 1 - shallow.length_km @ shallow.coverage_ais / shallow.length_km.sum()
-        if unheard < 1e-9:
-            return f"AIS covers all the cable in water under {SHALLOW_M:,} m."
-        return f"No AIS on {percent(unheard)} of the cable in water under {SHALLOW_M:,} m."
+        return main_gap(self.register.segments)
+
+    @property
+    def repairs(self) -> pd.DataFrame:
+        """The `days` and `gbp` that one fault is taken to cost, by kind of cable."""
+        summed = self.register.cables.groupby("kind").sum(numeric_only=True)
+        costs = {"days": summed.downtime_days_per_year, "gbp": summed.repair_gbp_per_year}
+        return pd.DataFrame(costs).div(summed.faults_per_year, axis=0)
 
     @property
     def unfamiliar_share(self) -> float:

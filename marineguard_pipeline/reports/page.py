@@ -34,7 +34,6 @@ def write_page(template: str, path: Path, *, title: str, simulated: bool, **valu
         "whole": "{:,.0f}".format,
         "words": words.words,
         "label": words.label,
-        "listed": words.listed,
         "percent": words.percent,
     }
     html = templates.get_template(template).render(title=title, simulated=simulated, **values)

@@ -8,11 +8,13 @@ BLUE, ORANGE, PINK, RED, GREEN, SKY = (
     *("#0072b2", "#e69f00", "#cc79a7", "#d55e00", "#009e73", "#56b4e9"),
 )
 COLOURS = (BLUE, ORANGE, PINK, RED, GREEN, SKY)
+MARKERS = "os^DvP"
+"""A shape for each colour, so that points differ in a grey print too."""
 INK, MUTED, RULE, BAND = "#1b2430", "#55606e", "#d9dee5", "#c9d7e6"
 UNKNOWN = "#8a8f98"
 """On a map's layers, grey means this and nothing else."""
 
-CAUSE_COLOURS = dict(zip(CAUSES, (BLUE, ORANGE, PINK, RED, GREEN, SKY), strict=True))
+CAUSE_COLOURS = dict(zip(CAUSES, COLOURS, strict=True))
 ROUTE_COLOURS = {RECOMMENDED: BLUE, SHORTEST: INK, "safest": GREEN, DIVERSE: PINK, "cheapest": RED}
 
 # Each step is darker than the last, so the order survives any colour vision, and print in grey.

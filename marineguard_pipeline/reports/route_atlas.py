@@ -27,7 +27,11 @@ def route_atlas(plan: Plan) -> Atlas:
     ends = zip(shapely.points(*end_points(plan.corridor)), ("Start", "End"), strict=True)
     overlays = [
         *([_searched(plan.field, around)] if plan.field else []),
-        Overlay("Cables in service", _in_service(sea.cables, around)),
+        Overlay(
+            "Cables in service",
+            _in_service(sea.cables, around),
+            legend=[("thin lines", palette.MUTED)],
+        ),
         Overlay(
             "Exclusions",
             [
@@ -50,21 +54,19 @@ def _routes(plan: Plan) -> Cables:
     segments = pd.concat(
         [own.segments.assign(cable=name) for own, name in zip(scored, routes.route, strict=True)]
     )
-    names = routes.names.map(sentence)
-    kinds = names.mask(routes.route.str.startswith("alternative"), "Alternatives")
-    kind, listed = kinds.factorize()
+    entry, listed = routes.legend.factorize()
     by_route = Layer(
         "Route",
         "Routes",
-        list(zip(listed, routes.colour[~kinds.duplicated()], strict=True)),
-        np.repeat(kind, [len(own.segments) for own in scored]),
+        list(zip(listed, routes.colour[~routes.legend.duplicated()], strict=True)),
+        np.repeat(entry, [len(own.segments) for own in scored]),
     )
     return Cables(
         segments,
         pd.DataFrame([own.total for own in scored]).assign(cable=routes.route.to_numpy()),
         [by_route, *register_layers(segments)],
         (routes.route.iloc[-1], 1),
-        dict(zip(routes.route, names, strict=True)),
+        dict(zip(routes.route, routes.names.map(sentence), strict=True)),
         noun="Route",
     )
 

@@ -1,12 +1,14 @@
 """A corridor's front, and the profiles of its main routes."""
 
+from itertools import cycle
+
 from matplotlib.figure import Figure
 
 from marineguard_pipeline.core.schemas.routing import DIVERSE, RECOMMENDED, SHORTEST
 from marineguard_pipeline.reports.charts import new_chart
-from marineguard_pipeline.reports.palette import BAND, MUTED, ROUTE_COLOURS
+from marineguard_pipeline.reports.palette import BAND, MARKERS, MUTED, ROUTE_COLOURS
 from marineguard_pipeline.reports.route_table import distinct_routes
-from marineguard_pipeline.reports.words import label, sentence
+from marineguard_pipeline.reports.words import label
 from marineguard_pipeline.risk.ranges import with_kp_ends
 from marineguard_pipeline.routing.plan import Plan
 
@@ -17,11 +19,11 @@ def front_chart(plan: Plan) -> Figure:
     front = routes[routes.route != DIVERSE]
     axes.plot(front.detour_pct, front.risk_cut_pct, color=BAND)
     axes.axvline(plan.sea.study.routing.detour_pct, color=MUTED, ls=":", label="Detour budget")
-    kinds = routes.names.mask(routes.route.str.startswith("alternative"), "alternatives")
-    for kind, own in routes.groupby(kinds, sort=False):
-        style = {"color": own.colour.iloc[0], "label": sentence(str(kind))}
-        axes.plot(own.detour_pct, own.risk_cut_pct, "o", **style)
-    axes.set(xlabel="Longer than the shortest (%)", ylabel="Fewer faults (%)")
+    for (name, own), marker in zip(
+        routes.groupby("legend", sort=False), cycle(MARKERS), strict=False
+    ):
+        axes.plot(own.detour_pct, own.risk_cut_pct, marker, color=own.colour.iloc[0], label=name)
+    axes.set(xlabel="Longer than the shortest (%)", ylabel="Fewer faults, as estimated (%)")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return chart
 
@@ -30,7 +32,7 @@ def profile_chart(plan: Plan) -> Figure:
     """The upper two panels are the GNN paper's Figure 9."""
     chart = Figure(figsize=(11, 6.2), layout="constrained")
     chart.suptitle(f"{plan.corridor.name}: along the two main routes", parse_math=False)
-    rate, doubt, faults, depth = chart.subplots(4, sharex=True, height_ratios=(2.2, 1, 1.3, 1.3))
+    rate, doubt, faults, depth = chart.subplots(4, sharex=True, height_ratios=(2.2, 1.3, 1.3, 1.3))
     for name in (SHORTEST, RECOMMENDED):
         own, stations = with_kp_ends(plan.scored[name].segments), plan.scored[name].stations
         edges_km, style = [0, *own.to_kp_km], {"color": ROUTE_COLOURS[name], "lw": 1.1}
@@ -46,7 +48,7 @@ def profile_chart(plan: Plan) -> Figure:
     rate.yaxis.set_major_formatter("{x:g}")
     rate.minorticks_off()
     rate.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
-    doubt.set(ylabel="Interval\n(p95 ÷ p05)", ylim=(0, None))
+    doubt.set(ylabel="Interval: top\nover bottom", ylim=(0, None))
     faults.set(ylabel="Faults a year\nup to this KP", ylim=(0, None))
     depth.set(
         ylabel="Depth (m)", xlabel="KP (km)", xlim=(0, plan.scored[RECOMMENDED].line.length_km)

@@ -10,6 +10,7 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.routing import RECOMMENDED
 from marineguard_pipeline.reports.atlas import Atlas
 from marineguard_pipeline.reports.export import SUFFIXES, check_output, write_table, write_workbook
+from marineguard_pipeline.reports.overview import main_gap
 from marineguard_pipeline.reports.page import write_page
 from marineguard_pipeline.reports.route_atlas import route_atlas
 from marineguard_pipeline.reports.route_positions import position_list
@@ -79,6 +80,7 @@ def write_route_page(plan: Plan, path: Path) -> tuple[Atlas, dict[str, bytes]]:
         distinct=distinct_routes(plan.routes),
         audit=breaches_first[:_LISTED_ROWS].sort_index(),
         findings=len(audit),
+        main_gap=main_gap(plan.scored[RECOMMENDED].segments),
         atlas=atlas,
         figures=figures,
     )

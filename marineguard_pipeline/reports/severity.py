@@ -39,9 +39,24 @@ _SECTIONS: dict[Table, tuple[str, list[str] | None]] = {
         ["scenario", *_CASE[1:4], "unit", *declared.PEAKS, "index", "category", "outside_p5_p95"],
     ),
 }
+_DESCRIPTIONS = {
+    declared.VALIDATION: "Each load, in N/m, as predicted by a model that had not seen its source."
+}
 _UNITS = {"_n_per_m": "N/m", "_m_s": "m/s", "_kg_m3": "kg/m³", "_mm": "mm", "_pa": "Pa"}
 _UNITS |= {"_km": "km", "_deg": "°", "_pct": "%"}
 _INITIALS = {name.lower(): name for name in ("MAE", "F1", "ROC", "AUC", "PR", "KP")} | {"r2": "R²"}
+# For the headings that do not explain themselves.
+_KEY = {
+    "angle_deg": "between the flow and the cable",
+    "drag_n_per_m_p95": "the top of its 90% interval",
+    "index": "from 0 to 1, how drag and lift rank among the evidence",
+    "escalate": "whether to send it for CFD or tests",
+    "spearman": "rank correlation, where 1 is perfect",
+    "factor_of_two": "the share predicted within that",
+    "mae": "mean absolute error, in the unit of the loads",
+    "coverage": "the share inside the 90% interval",
+    "interval_factor": "that interval is the load times and over this",
+}
 _MOST_ROWS, _MOST_RANGES = 1000, 10
 
 
@@ -91,9 +106,10 @@ def _section(table: Table, rows: pd.DataFrame, png: bytes | None) -> dict[str, A
     shown = shown.head(most).dropna(axis=1, how="all")
     return {
         "title": title + (f": the first {most:,} of {len(rows):,}" if len(rows) > most else ""),
-        "description": table.description.replace("`", "")
+        "description": _DESCRIPTIONS.get(table, table.description)
         if len(rows)
         else "No runout path reaches a cable.",
+        "key": {_heading(name): _KEY[name] for name in shown if name in _KEY and name not in own},
         "image": png,
         "columns": [
             (

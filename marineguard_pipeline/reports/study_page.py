@@ -73,15 +73,18 @@ def _atlas(risk: FaultPart) -> Atlas:
         located = placed.segment_id[counted].tolist()
         few = len(located) <= _MOST_FAULTS_SHOWN
         overlays += [
-            Overlay("Past faults", _fault_marks(placed[counted], palette.INK), shown=few),
-            Overlay("Faults left out", _fault_marks(placed[~counted], palette.PINK), shown=False),
+            _fault_overlay("Past faults", placed[counted], palette.INK, shown=few),
+            _fault_overlay("Faults left out", placed[~counted], palette.PINK, shown=False),
         ]
     if risk.corridors:
         routes = pd.concat([corridor.routes for corridor in risk.corridors])
         places.append(routes.get_coordinates().set_axis(["lon", "lat"], axis=1))
         legend = [(label(name), palette.ROUTE_COLOURS[name]) for name in (RECOMMENDED, SHORTEST)]
         overlays.append(Overlay("Planned routes", _route_marks(routes), legend=legend))
-    overlays.append(Overlay("Chokepoints", _chokepoint_marks(risk.chokepoints), shown=False))
+    legend = [("one event could cut several cables", palette.GREEN)]
+    overlays.append(
+        Overlay("Chokepoints", _chokepoint_marks(risk.chokepoints), shown=False, legend=legend)
+    )
     view = view_of(pd.concat(places))
     return Atlas(
         view,
@@ -91,8 +94,9 @@ def _atlas(risk: FaultPart) -> Atlas:
     )
 
 
-def _fault_marks(faults: pd.DataFrame, colour: str) -> list[Mark]:
-    return [
+def _fault_overlay(name: str, faults: pd.DataFrame, colour: str, shown: bool) -> Overlay:
+    faults = faults.fillna({"cable": "a cable not named", "cause": "not given"})
+    marks = [
         Mark(
             shapely.Point(fault["lon"], fault["lat"]),
             colour,
@@ -101,10 +105,9 @@ def _fault_marks(faults: pd.DataFrame, colour: str) -> list[Mark]:
             size=3,
             style="ring",
         )
-        for fault in faults.fillna({"cable": "a cable not named", "cause": "not given"}).to_dict(
-            "records"
-        )
+        for fault in faults.to_dict("records")
     ]
+    return Overlay(name, marks, shown, legend=[("rings", colour)])
 
 
 def _route_marks(routes: pd.DataFrame) -> list[Mark]:

@@ -20,6 +20,7 @@ _WORDS = {
     "other_human": "dredging and works",
     "geohazard": "landslides and flows",
     "background": "components, installation",
+    "runout": "landslide flow",
     "ais": "AIS",
     "ocean": "ocean fields",
     "sediment": "seabed samples",

@@ -191,3 +191,18 @@ def test_an_assessment_is_the_same_kind_of_page_and_prints_whole(built_shelf, pa
     for drawn in ("#map", "#panels canvas"):
         assert 600 < page.locator(drawn).first.bounding_box()["width"] < 703
     assert trouble == []
+
+
+def test_a_phone_shows_each_ranges_reason_and_keeps_the_simulated_mark(built_world, page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_page(page, report_of(built_world))
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    for shown in (".why", ".bar mark"):
+        box = page.locator(shown).first.bounding_box()
+        assert box["x"] + box["width"] <= 390, shown
+
+
+def test_what_the_costs_assume_is_stated(built_shelf):
+    text = report_of(built_shelf).read_text()
+    assert "20 days and £750,000 (telecom)" in text
+    assert "Chance of a fault in 25 years" in text

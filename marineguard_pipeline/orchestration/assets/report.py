@@ -1,24 +1,19 @@
-"""The study's report, and the figures that it shares with Dagster and `results/figures/`."""
+"""The study's report, gathered from the assets that the study has."""
 
-from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING
 
 from marineguard_pipeline.core.schemas.cables import BRANCHES, FAULT_MATCHES
 from marineguard_pipeline.core.schemas.changes import CHANGES
-from marineguard_pipeline.core.schemas.evaluation import COMPARISONS, METRIC_VALUES, RELIABILITY
+from marineguard_pipeline.core.schemas.evaluation import COMPARISONS, METRIC_VALUES
 from marineguard_pipeline.core.schemas.risk import CABLE_RISK, INSPECTION, RISK, SENSITIVITY, Total
 from marineguard_pipeline.core.schemas.routing import CHOKEPOINTS, ROUTES
 from marineguard_pipeline.core.schemas.traffic import AUDIT
-from marineguard_pipeline.core.store import read_json, write_json
+from marineguard_pipeline.core.store import read_json
 from marineguard_pipeline.core.study.study import Study
 from marineguard_pipeline.orchestration.assets import routing, severity_publishing
-from marineguard_pipeline.orchestration.pictures import (
-    kept_pngs,
-    page_files,
-    publish_png,
-    seabed_of,
-)
+from marineguard_pipeline.orchestration.assets.report_inputs import evidence_steps, risk_map_step
+from marineguard_pipeline.orchestration.pictures import kept_pngs, page_files, seabed_of
 from marineguard_pipeline.orchestration.staleness import Ledger
 from marineguard_pipeline.orchestration.step import Metadata, Need, Reader, Step, Work
 
@@ -28,14 +23,12 @@ if TYPE_CHECKING:
     from marineguard_pipeline.reports.study_page import FaultPart
 
 GROUP = "reports"
-_FIGURES = "figures"
-_SAID_OF_SOURCES = ("sources.bathymetry", "sources.cables.accuracy_km")
+_SAID_OF_CABLES = ("sources.bathymetry", "sources.cables.accuracy_km", "risk.design_life_years")
 _EVIDENCE = ("metrics", "comparisons", "evidence_figures", "trained_on")
 
 
 def steps(study: Study, others: list[Step]) -> list[Step]:
-    """Each figure is an asset of its own data, so a new report does not draw it again."""
-    own = [] if not study.fault_sources else [_risk_map_step()]
+    own = [] if not study.fault_sources else [risk_map_step()]
     needs: list[Need | str] = [step.name for step in _severity_steps(others)]
     if study.fault_sources:
         needs += [
@@ -46,7 +39,7 @@ def steps(study: Study, others: list[Step]) -> list[Step]:
             *([Need("episodes", only=(AUDIT.name,))] if study.sources.ais else []),
         ]
         if study.sources.faults:
-            own += _evidence_steps()
+            own += evidence_steps()
             needs += ["labels", *_EVIDENCE]
     # A warning follows from its asset's content, so these are needed whole.
     warning = [step.name for step in _warning_steps(others)]
@@ -60,7 +53,7 @@ def steps(study: Study, others: list[Step]) -> list[Step]:
         needs=(*needs, *warning),
         settings=(
             *("name", "simulated", "severity"),
-            *(_SAID_OF_SOURCES if study.fault_sources else ()),
+            *(_SAID_OF_CABLES if study.fault_sources else ()),
         ),
         values=page_files(),
     )
@@ -78,78 +71,6 @@ def _warning_steps(others: list[Step]) -> list[Step]:
         for step in others
         if step.checks and step.group != "evaluation" and not step.partitions
     ]
-
-
-def _risk_map_step() -> Step:
-    return Step(
-        "risk_map",
-        GROUP,
-        "The register's risk and uncertainty as a picture: results/figures/risk_map.png.",
-        _risk_map,
-        package="reports",
-        needs=(Need("register", only=(f"{RISK.name}.",)), "relief"),
-        settings=("simulated", "sources.bathymetry"),
-    )
-
-
-def _evidence_steps() -> list[Step]:
-    return [
-        Step(
-            "evidence_figures",
-            "evaluation",
-            "Scores by fold, paired intervals, calibration and ablations: results/figures/.",
-            _evidence_figures,
-            package="reports",
-            needs=("metrics", "comparisons"),
-            settings=("simulated",),
-        ),
-        Step(
-            "trained_on",
-            "evaluation",
-            "The dates and faults that the models learned from. A refresh leaves it as it was.",
-            _trained_on,
-            package="reports",
-            needs=("as_of", "faults", "labels"),
-            settings=("sources.faults.complete",),
-        ),
-    ]
-
-
-def _risk_map(work: Work) -> Metadata:
-    from marineguard_pipeline.reports.charts import png_of
-    from marineguard_pipeline.reports.map_figures import risk_maps
-    from marineguard_pipeline.reports.overview import view_of
-
-    segments = work.read(RISK, "register")
-    view = view_of(segments).widened(0.03, aspect=1.3)
-    chart = risk_maps(segments, seabed_of(work).backdrop(view), view)
-    return {"map": publish_png(work, _FIGURES, "risk_map", png_of(chart, work.study.simulated))}
-
-
-def _evidence_figures(work: Work) -> Metadata:
-    from marineguard_pipeline.reports.charts import png_of
-    from marineguard_pipeline.reports.evidence_figures import evidence_figures
-
-    charts = evidence_figures(
-        work.read(METRIC_VALUES, "metrics"),
-        work.read(COMPARISONS, "comparisons"),
-        work.read(RELIABILITY, "metrics"),
-    )
-    return {
-        name: publish_png(work, _FIGURES, name, png_of(chart, work.study.simulated))
-        for name, chart in charts.items()
-    }
-
-
-def _trained_on(work: Work) -> Metadata:
-    from marineguard_pipeline.reports.evidence import Training
-
-    first_day, last_day = read_json(work.folder("faults") / "window.json")
-    located = int((work.read(FAULT_MATCHES, "labels").status == "located").sum())
-    complete = bool(work.study.sources.faults and work.study.sources.faults.complete)
-    training = asdict(Training(str(work.as_of), first_day, last_day, located, complete))
-    write_json(training, work.out / "training.json")
-    return training
 
 
 def _report(others: list[Step], work: Work) -> Metadata:
