@@ -23,8 +23,8 @@ class Limit:
                 f"{where} is past the limit of {self.most:,} {self.of}. {remedy or self.remedy}."
             )
 
-    def check_unpacked(self, path: Path) -> None:
-        """Of a limit in MB: the file's size or, from a zip archive's directory, its contents'."""
+    def check_unpacked(self, path: Path) -> int:
+        """Of a limit in MB. Gives the file's bytes or, by a zip's directory, its contents'."""
         size = path.stat().st_size
         try:
             with zipfile.ZipFile(path) as archive:
@@ -32,6 +32,7 @@ class Limit:
         except (zipfile.BadZipFile, IsADirectoryError):
             pass
         self.check(size / MB, path)
+        return size
 
 
 _SPLIT = "Split it into several files"

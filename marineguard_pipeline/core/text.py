@@ -3,16 +3,21 @@
 import zipfile
 import zlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import fsspec
 from bs4 import UnicodeDammit
 
 from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
+from marineguard_pipeline.core.numbers import PLAIN
 
-FORMULA_START = r"'*[=+\-@\t\r]"
-"""A spreadsheet runs a CSV cell that starts so. We write an apostrophe before it, and drop that on
-reading; text that has such an apostrophe of its own gets one more."""
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_START = r"'*[=+\-@\t\r]"
+"""A spreadsheet runs a CSV cell that starts so. Text with an apostrophe of its own is included, so
+that it comes back as it was."""
 
 
 def read_text(path: Path, limit: limits.Limit = limits.TEXT_MB) -> str:
@@ -29,3 +34,15 @@ def read_text(path: Path, limit: limits.Limit = limits.TEXT_MB) -> str:
         raise InputError(f"{path} is empty. Save it again.")
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def defused(text: "pd.Series") -> "pd.Series":
+    """With an apostrophe that keeps a spreadsheet from running the cell. `-5` needs none."""
+    runs = text.str.match(_FORMULA_START) & ~text.str.fullmatch(PLAIN)
+    return text.mask(runs, "'" + text) if runs.any() else text
+
+
+def undefused(text: "pd.Series") -> "pd.Series":
+    if not text.str.startswith("'").any():
+        return text
+    return text.str.replace(f"^'({_FORMULA_START})", r"\1", regex=True)

@@ -1,5 +1,6 @@
 """A table written in the format that its file's suffix names. Users' text stays text."""
 
+import io
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,9 +13,8 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
-from marineguard_pipeline.core.numbers import PLAIN
 from marineguard_pipeline.core.store import replacing
-from marineguard_pipeline.core.text import FORMULA_START
+from marineguard_pipeline.core.text import defused
 
 if TYPE_CHECKING:
     from xlsxwriter.worksheet import Worksheet
@@ -57,7 +57,10 @@ def write_table(table: pd.DataFrame, path: Path, *, simulated: bool = False) -> 
         elif suffix == ".parquet":
             table.to_parquet(draft, index=False, compression="zstd")
         else:
-            table.to_file(draft, driver=_MAP_DRIVERS[suffix], layer=_layer_name(path), index=False)
+            # Through memory: pyogrio would write to what follows the last `!` of a path.
+            file = io.BytesIO()
+            table.to_file(file, driver=_MAP_DRIVERS[suffix], layer=_layer_name(path), index=False)
+            draft.write_bytes(file.getbuffer())
 
 
 def write_workbook(sheets: dict[str, pd.DataFrame], path: Path, *, simulated: bool = False) -> None:
@@ -100,7 +103,7 @@ def _fill(sheet: "Worksheet", table: pd.DataFrame, heading: Any) -> None:
 
 def _write_csv(table: pd.DataFrame, path: Path) -> None:
     """By Arrow, which writes numbers ten times as fast as pandas."""
-    titles = _defused(pd.Series(table.columns, dtype="str"))
+    titles = defused(pd.Series(table.columns, dtype="str"))
     columns = [_as_written(column) for _, column in table.items()]
     with path.open("wb") as file:
         pd.DataFrame(columns=titles).to_csv(file, index=False, lineterminator="\n")
@@ -111,18 +114,12 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
 
 def _as_written(column: pd.Series) -> pa.Array:
     if is_bool_dtype(column) or not is_numeric_dtype(column):
-        return pa.array(_defused(column.astype("str")))
+        return pa.array(defused(column.astype("str")))
     numbers, given = pa.array(column, from_pandas=True), column.dropna()
     if column.dtype.kind == "f" and ((given == given.round()) & (given.abs() < 1e15)).all():
         # Arrow writes 2.0 as 2, and a column of those would be read back as integers.
         return numbers.cast(pa.decimal128(17, 1))
     return numbers
-
-
-def _defused(text: pd.Series) -> pd.Series:
-    """An apostrophe keeps a spreadsheet from running the cell. `-5` needs none."""
-    runs = text.str.match(FORMULA_START) & ~text.str.fullmatch(PLAIN)
-    return text.mask(runs, "'" + text) if runs.any() else text
 
 
 def _plain(table: pd.DataFrame) -> pd.DataFrame:

@@ -12,8 +12,9 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import CABLE_LINES
 from marineguard_pipeline.core.study.sources import CableSource
 from marineguard_pipeline.core.text import read_text
+from marineguard_pipeline.sources.header import read_sheet
 from marineguard_pipeline.sources.rows import cell_text
-from marineguard_pipeline.sources.sheet import is_table, plain_name, read_sheet
+from marineguard_pipeline.sources.sheet import is_table, plain_name
 from marineguard_pipeline.sources.vectors import read_vectors
 
 _ATTRIBUTES = {

@@ -11,7 +11,8 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.progress import track
 from marineguard_pipeline.core.schemas.sources import EARTHQUAKES
 from marineguard_pipeline.core.text import read_text
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, is_table, read_sheet
+from marineguard_pipeline.sources.header import LAT_NAMES, LON_NAMES, read_sheet
+from marineguard_pipeline.sources.sheet import is_table
 
 MIN_MAGNITUDE = 2.5
 MAX_DEPTH_KM = 100

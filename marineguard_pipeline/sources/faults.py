@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from marineguard_pipeline.core import limits
@@ -11,22 +12,23 @@ from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.cables import FAULTS
 from marineguard_pipeline.core.store import read_json, write_json
 from marineguard_pipeline.core.study.sources import FaultSource
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, read_sheet
+from marineguard_pipeline.sources.angle_columns import axes_of, every_column, positions
+from marineguard_pipeline.sources.header import find_named, refuse_lookalikes
 
 _COLUMNS = {
-    "date": ("fault date", "time", "datetime", "timestamp"),
-    "cable": ("cable id", "cable name", "system", "cable system"),
+    "date": ("fault date", "date of fault", "datetime", "date and time", "timestamp", "time"),
+    "cable": ("cable id", "cable name", "system", "cable system", "system name"),
     "event": ("event id", "incident"),
-    "lat": LAT_NAMES,
-    "lon": LON_NAMES,
     "position_error_km": ("error km",),
-    "cause": (),
+    "cause": ("fault cause", "cause of fault"),
 }
-_LOOKALIKES = {
-    "lat": r"(?<![a-z])lat(?!e)",
+_LOOKALIKES = {"cable": r"(cable|system).*(name|\bid\b)", "position_error_km": "position.?err"}
+_POSITION_LOOKALIKES = {
+    "lat": r"(?<![a-z])lat(?!e)|^position$|coordinates",
     "lon": r"(?<![a-z])lon",
-    "position_error_km": "position.?err",
 }
+# A fault dated outside these years is a slip of the keyboard.
+_FIRST_YEAR, _LAST_YEAR = 1850, 2100
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,25 @@ def read_faults(paths: list[Path], source: FaultSource, as_of: date) -> tuple[pd
 
 
 def _read_one(path: Path, position_error_km: float) -> pd.DataFrame:
-    sheet = read_sheet(path, _COLUMNS, ("date",), limits.FAULTS, _LOOKALIKES)
-    if "cable" not in sheet and not ("lat" in sheet and "lon" in sheet):
-        raise InputError(f"{path} says nothing of where faults were. Add cable, or lat and lon.")
-    lat, lon = sheet.degrees("lat", "latitude"), sheet.degrees("lon", "longitude")
-    for line in lat.index[lat.isna() != lon.isna()][:1]:
-        sheet.refuse(line, "it has half a position. Give both lat and lon, or neither")
+    found = find_named(path, _COLUMNS, ("date",), _LOOKALIKES)
+    sheet = every_column(found.header, limits.FAULTS, found.places)
+    if axes_of(found.header):
+        lat, lon = positions(sheet, found.header)
+    else:
+        refuse_lookalikes(found.header, found.places, _POSITION_LOOKALIKES)
+        if "cable" not in sheet:
+            raise InputError(
+                f"{path} says nothing of where faults were. Add cable, or lat and lon."
+            )
+        lat = lon = pd.Series(np.nan, sheet.cells.index)
+    # 0, 0 is what a formula or a database makes of no position.
+    located = lat.notna() & ((lat != 0) | (lon != 0))
+    sheet = sheet.where(located | sheet.cells[list(found.places)].notna().any(axis=1))
+    lat, lon = (angle.where(located)[sheet.cells.index] for angle in (lat, lon))
     sheet.require("date")
     first, last = (ends.dt.normalize() for ends in sheet.periods("date"))
+    for line in first.index[~first.dt.year.between(_FIRST_YEAR, _LAST_YEAR)][:1]:
+        sheet.refuse(line, f"no cable failed in the year {first[line].year}. Correct the date")
     lines = sheet.cells.index.to_series()
     return pd.DataFrame(
         {

@@ -4,40 +4,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import pandas as pd
-
 from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.risk import ARMOURS
 from marineguard_pipeline.core.schemas.sources import SOILS
-from marineguard_pipeline.sources.sheet import Sheet, plain_name, read_sheet
+from marineguard_pipeline.sources.header import read_sheet
+from marineguard_pipeline.sources.kp_cells import (
+    armour_codes,
+    burial_depths_m,
+    kilometre_points,
+    soil_codes,
+)
 
 PROPERTIES = ("burial_m", "armour", "soil")
-MAX_BURIAL_M = 20
-
-_NOT_BURIED = r"no|none|unburied|surface( la(id|y))?"
-_ARMOUR_WORDS = {
-    word: ARMOURS.index(armour)
-    for armour, words in {
-        "none": ("none", "no", "unarmoured", "unarmored", "lightweight", "lw", "lwp", "lws", "spa"),
-        "single": ("single", "sa", "sal", "sam", "sah", "lwa"),
-        "double": ("double", "da"),
-        "rock": ("rock", "ra"),
-    }.items()
-    for word in words
-}
-_SOIL_WORDS = {
-    plain_name(word): SOILS.index(soil)
-    for soil, words in {
-        "rock": ("rock", "bedrock", "chalk", "coral"),
-        "gravel": ("gravel", "cobbles", "boulders", "till"),
-        # Anchors cut into stiff clay no further than into sand.
-        "sand": ("sand", "stiff clay", "hard clay", "firm clay"),
-        "mud": ("mud", "silt", "ooze"),
-        "clay": ("clay", "soft clay", "very soft clay"),
-    }.items()
-    for word in words
-}
 
 
 def _kp_spellings(*words: str) -> tuple[str, ...]:
@@ -59,7 +38,11 @@ _COLUMNS = {
     "cable": (),
     "branch": (),
 }
-_LOOKALIKES = {"burial_m": "buri|lowering", "armour": "armou?r", "soil": "soil|seabed|sediment"}
+_LOOKALIKES = {
+    "burial_m": r"buri|lowering|\bdo[bcl]\b|of cover",
+    "armour": "armou?r",
+    "soil": "soil|seabed|sediment",
+}
 
 
 @dataclass(frozen=True)
@@ -82,18 +65,20 @@ def read_kp_ranges(path: Path) -> list[KpRange]:
     if not any(name in sheet for name in PROPERTIES):
         raise InputError(f"{path} has none of the columns {', '.join(PROPERTIES)}. Add one.")
     sheet.require(*ends)
-    start, end = sheet.numbers("from_kp_km", 0), sheet.numbers("to_kp_km", 0)
+    start, end = (kilometre_points(sheet, name, low=0) for name in ends)
     for line in start.index[start >= end][:1]:
         sheet.refuse(line, f"KP {start[line]:g} to {end[line]:g} does not run forward. Swap them")
-    soil = sheet.text("soil").str.lower()
     values = {
         "burial_m": burial_depths_m(sheet, "burial_m"),
-        "armour": armour_codes(sheet),
-        # In "silty sand", the last word is the soil.
-        "soil": soil.str.replace(" ", "")
-        .map(_SOIL_WORDS)
-        .fillna(soil.str.extract(r"(\w+)$")[0].map(_SOIL_WORDS)),
+        "armour": armour_codes(sheet.text("armour")),
+        "soil": soil_codes(sheet.text("soil")),
     }
+    if (
+        "armour" not in sheet
+        and len(sheet)
+        and sheet.text("cable").str.fullmatch("[SDR]A|LW[APS]?").all()
+    ):
+        raise InputError(f"{path}: the column cable holds kinds of armour. Call it armour.")
     for name, usual in (("burial_m", ("metres", "surface")), ("armour", ARMOURS), ("soil", SOILS)):
         written = sheet.text(name)
         for line in written.index[written.notna() & values[name].isna()][:1]:
@@ -125,16 +110,3 @@ def refuse_overlaps(ranges: list[KpRange]) -> None:
                 f"{one.from_kp_km:g} to {one.to_kp_km:g} ({one.where}), and both give {one.name}. "
                 "End the one where the other starts."
             )
-
-
-def burial_depths_m(sheet: Sheet, name: str, unit_m: float = 1) -> pd.Series:
-    """NaN where the cell is blank, or holds a word that gives no depth."""
-    written = sheet.text(name).str.lower().str.replace(r"(\d)\s*m$", r"\1", regex=True)
-    numeric = sheet.holding(written.where(written.str.contains(r"\d")).to_frame(name))
-    depths_m = numeric.numbers(name, 0, MAX_BURIAL_M / unit_m) * unit_m
-    return depths_m.mask(written.str.fullmatch(_NOT_BURIED), 0)
-
-
-def armour_codes(sheet: Sheet) -> pd.Series:
-    """By the first word, as in "DA-14" or "single armour". NaN where blank or not known."""
-    return sheet.text("armour").str.lower().str.extract("([a-z]+)")[0].map(_ARMOUR_WORDS)

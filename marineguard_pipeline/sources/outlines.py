@@ -13,7 +13,9 @@ from marineguard_pipeline.core.arrays import Array
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.geodesy import WGS84, wrap_lon
 from marineguard_pipeline.core.schemas.sources import AREAS, OUTLINE
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, is_table, read_sheet
+from marineguard_pipeline.sources.angle_columns import every_column, positions
+from marineguard_pipeline.sources.header import LAT_NAMES, LON_NAMES, find_named
+from marineguard_pipeline.sources.sheet import is_table
 from marineguard_pipeline.sources.vectors import read_vectors
 
 _STEP_M = 1000
@@ -57,9 +59,8 @@ def read_outline(paths: list[Path], layer: str | None = None) -> tuple[Outline, 
 
 
 def _listed_points(path: Path) -> tuple[np.ndarray, list[str]]:
-    sheet = read_sheet(path, {"lat": LAT_NAMES, "lon": LON_NAMES}, ("lat", "lon"), limits.PLACES)
-    lat = sheet.degrees("lat", "latitude", skip_bad=True)
-    lon = sheet.degrees("lon", "longitude", skip_bad=True)
+    header = find_named(path, {"lat": LAT_NAMES, "lon": LON_NAMES}, ("lat", "lon")).header
+    lat, lon = positions(every_column(header, limits.PLACES), header, skip_bad=True)
     bad = lat.isna() | lon.isna()
     if bad.mean() > _MOST_BAD_SHARE:
         raise InputError(

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +27,8 @@ TITLE_ROWS = 60
 Row = tuple[int, Sequence[Any]]
 """The number of its line, and its cells."""
 
+_VALUE = re.compile(r"[-+−NSEW]?\s*\d")
+_LINE = re.compile(r".*\n")
 _STATED_CORNER = re.compile(rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*><(?!/)')
 
@@ -42,6 +44,15 @@ class Reading:
     """The rows under the one that starts on a line."""
     separator: str = ""
     sheet: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Header:
+    reading: Reading
+    line: int
+    """Of its last row."""
+    titles: list[str]
 
 
 def readings(path: Path) -> list[Reading]:
@@ -50,11 +61,16 @@ def readings(path: Path) -> list[Reading]:
             Reading(path, list(enumerate(rows[:TITLE_ROWS], 1)), partial(_under, rows), sheet=name)
             for name, rows in _visible_sheets(path).items()
         ]
-    lines = re.findall(r".*\n", read_text(path) + "\n")
+    text = read_text(path).removesuffix("\n") + "\n"
     return [
-        Reading(path, _top(lines, separator), partial(_body, path, lines, separator), separator)
-        for separator in ",;\t|"
+        Reading(path, _top(text, mark), partial(_body, path, text, mark), mark, text=text)
+        for mark in ",;\t|"
     ]
+
+
+def has_values(row: Sequence[Any]) -> bool:
+    """Whether it holds a number, an angle or a date, as no row of titles does."""
+    return any(_VALUE.match(cell_text(cell)) for cell in row)
 
 
 def cell_text(value: Any) -> str:
@@ -65,7 +81,7 @@ def cell_text(value: Any) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
-def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     for row in reader:
@@ -73,15 +89,19 @@ def _split(lines: list[str], separator: str, strict: bool = False) -> Iterator[R
         line = reader.line_num + 1
 
 
-def _top(lines: list[str], separator: str) -> list[Row]:
+def _top(text: str, separator: str) -> list[Row]:
     top: list[Row] = []
     # Under the wrong separator, anything may go wrong.
     with suppress(csv.Error):
-        top.extend(islice(_split(lines, separator), TITLE_ROWS))
+        top.extend(
+            islice(_split((line[0] for line in _LINE.finditer(text)), separator), TITLE_ROWS)
+        )
     return top
 
 
-def _body(path: Path, lines: list[str], separator: str, header_line: int) -> Iterator[Row]:
+def _body(path: Path, text: str, separator: str, header_line: int) -> Iterator[Row]:
+    lines = [*_LINE.findall(text), "\n"]
+    ditto = re.compile(rf"[\n{separator}].*[{separator}]", re.DOTALL)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     end = 0
     try:
@@ -90,6 +110,8 @@ def _body(path: Path, lines: list[str], separator: str, header_line: int) -> Ite
                 if reader.line_num > end + 1:
                     # A stray quote would swallow the rows below it in silence.
                     list(_split(lines[end : reader.line_num], separator, strict=True))
+                    if any("\n" in cell and ditto.fullmatch(cell) for cell in row):
+                        raise csv.Error("write out what a ditto mark stands for")
                 yield end + 1, row
             end = reader.line_num
     except csv.Error as error:

@@ -9,7 +9,8 @@ import pandas as pd
 from marineguard_pipeline.core import limits
 from marineguard_pipeline.core.errors import InputError
 from marineguard_pipeline.core.schemas.sources import SEDIMENT, SOILS
-from marineguard_pipeline.sources.sheet import LAT_NAMES, LON_NAMES, Sheet, read_sheet
+from marineguard_pipeline.sources.header import LAT_NAMES, LON_NAMES, read_sheet
+from marineguard_pipeline.sources.sheet import Sheet
 
 _MISSING = -99
 _TEXTURE = ("Gravel", "Sand", "Mud", "Clay", "Grainsze", "RckMshp")

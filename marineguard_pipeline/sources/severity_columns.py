@@ -5,21 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pandas as pd
 
 from marineguard_pipeline.core.limits import Limit
 from marineguard_pipeline.core.schemas.severity import LABELS, TARGETS
 from marineguard_pipeline.core.study.severity import MappedColumn
-from marineguard_pipeline.sources.rows import cell_text
-from marineguard_pipeline.sources.sheet import (
-    Sheet,
-    find_header,
-    plain_name,
-    sheet_below,
-    undefused,
-)
+from marineguard_pipeline.core.text import undefused
+from marineguard_pipeline.sources.body import sheet_below
+from marineguard_pipeline.sources.header import find_header, stacked
+from marineguard_pipeline.sources.sheet import Sheet, plain_name
 
 _ALSO_CALLED = {
     "source": ("source id", "study", "reference"),
@@ -45,7 +41,7 @@ _LOOKALIKES = {
     "angle": r"(cross|impact|attack|incidence|flow).*angle|angle.*(attack|incidence)",
     "force_unit": r"^(load |force )?units?$",
 }
-_SPELLED_OUT = {"knots": "kn", "inch": "in", "inches": "in", "hd": ""}
+_SPELLED_OUT = {"knots": "kn", "inch": "in", "inches": "in", "hd": "", "ms1": "ms", "nm1": "nm"}
 
 
 @dataclass(frozen=True)
@@ -70,17 +66,26 @@ def find_columns(
 ) -> Columns:
     """`units` lists what each quantity may be in; `""` lets its header name no unit."""
 
-    def lacking_in(row: Sequence[Any]) -> list[str]:
+    def lacking_in(row: list[str]) -> list[str]:
         return [
             repr(mapped[key].name) if key in mapped else _header(key, units[key])
             for key in dict.fromkeys([*required, *mapped])
-            if not _claims(key, list(map(cell_text, row)), units[key], mapped)
+            if not _claims(key, row, units[key], mapped)
         ]
 
-    reading, (line, row) = find_header(path, lacking_in)
-    headers = undefused(pd.Series(map(cell_text, row), dtype="str")).tolist()
+    def with_units(upper: list[str], lower: list[str]) -> list[str]:
+        # A first record may hold no number, but it names its flow.
+        flows = [
+            cell
+            for title, cell in zip(upper, lower, strict=False)
+            if _claims("flow_type", [title], [""], mapped)
+        ]
+        return [] if lacking_in(upper) or any(map(plain_name, flows[:1])) else stacked(upper, lower)
+
+    top = find_header(path, lacking_in, with_units)
+    line, headers = top.line, undefused(pd.Series(top.titles, dtype="str")).tolist()
     places = {header: place for place, header in enumerate(headers) if header}
-    sheet = sheet_below(reading, (line, row), places, limit)
+    sheet = sheet_below(top, places, limit)
     found = {
         key: _settle(sheet, line, key, claimed, units[key])
         for key in units

@@ -96,7 +96,7 @@ def test_users_own_names_keep_their_case(load):
         ("kind =", "Path =", "line 7: sources.cables.path: this is given twice"),
         ('to = "3,4"', 'to = "3"', "line 27: corridors.1.to: '3' is not a position"),
         ('to = "3,4"', "", "line 24: corridors.1.to: this is required"),
-        ('"South"', "“South”", r"\(at line 25\).* straight quotes"),
+        ('"South"', '"South', r"\(at line 25\).* straight quotes"),
         ('name = "Côte"', "My study", r"\(at line 1\).* key = value"),
     ],
 )

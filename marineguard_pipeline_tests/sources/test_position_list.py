@@ -151,7 +151,8 @@ def test_group_headings_above_and_loosely_written_burial_and_armour(write):
         )
     )
     assert [(r.name, r.value) for r in listed.ranges] == [("burial_m", 1.5), ("armour", 2)]
-    assert listed.warnings == [
+    assert "1 of 2 legs, the first from line 4, give no burial depth" in listed.warnings[0]
+    assert listed.warnings[1:] == [
         "rpl.csv: cable type 'Mystery' is not known, and counts as single armour."
     ]
 

@@ -72,7 +72,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(read, tmp_path):
         (CLEAN.replace("Côte", "Côte, east"), "line 2: there are more cells"),
         (CLEAN.replace("date", "when"), "no column called date"),
         ('date,cable,position_error_km\n2021,A,"1,500"', "line 2: in position_error_km, the comma"),
-        (CLEAN.replace("lat,lon", "Fault lat,Fault lon"), "'Fault lat' looks like lat"),
+        (CLEAN.replace("lat,lon", "Fault lat,Fault x"), "'Fault lat' looks like lat"),
         ("", "is empty"),
     ],
 )

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -16,6 +17,7 @@ from marineguard_pipeline.core.study.respell import (
     Place,
     as_toml,
     line_of,
+    plain_key,
     respelled,
 )
 from marineguard_pipeline.core.study.study import Study
@@ -79,6 +81,8 @@ def explain(problem: ErrorDetails) -> str:
         known = _keys_beside(place)
         near = difflib.get_close_matches(place[-1].lower(), known, n=1, cutoff=0.5)
         remedy = f"Did you mean {near[0]}?" if near else f"The keys here: {', '.join(known)}."
+        if len(homes := list(_sections_with(plain_key(place[-1]), Study))) in (1, 2):
+            remedy = f"It belongs {' or '.join(homes)}."
         return f"{name}: unknown key. {remedy}"
     if problem["type"] == "missing":
         return f"{name}: this is required. Add it."
@@ -87,6 +91,14 @@ def explain(problem: ErrorDetails) -> str:
     if problem["type"] == "value_error":
         return f"{name + ': ' if name else ''}{problem['ctx']['error']}."
     return f"{name}: {problem['msg']}, not {problem['input']!r}."
+
+
+def _sections_with(key: str, section: type, name: str = "") -> Iterator[str]:
+    for known in keys_of(section):
+        if inner := section_under(section, known):
+            yield from _sections_with(key, inner, f"{name}.{known}".lstrip("."))
+        elif known == key:
+            yield f"under [{name}]" if name else "above the first [section]"
 
 
 def _keys_beside(place: list[str]) -> list[str]:

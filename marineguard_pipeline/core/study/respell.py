@@ -19,6 +19,9 @@ _SETTING = re.compile(rf"\s*({_KEY})\s*=\s*(.*)")
 _SECTION = re.compile(r"\s*(\[\[?)([^\[\]]+)\]\]?\s*(#.*)?")
 _BARE_VALUE = re.compile(r"([\w./~+-].*?)(\s*#.*)?")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|#.*""")
+_CURLY = re.compile(
+    rf"""{_QUOTED.pattern}|(?<![^\s=\[,])["“”„«\u2018]([^"“”»]*?)["“”»’](?=\s*(?:[,\]}}#]|$))"""
+)
 _MEANT_ESCAPE = re.compile(r'\\[\\"]|\\u[0-9a-fA-F]{4}')
 
 
@@ -34,16 +37,27 @@ def plain_key(key: str) -> str:
 
 def as_toml(line: str) -> str:
     """With quotes round a bare value such as `31/12/2024`, and a Windows path kept as typed."""
-    line = _QUOTED.sub(_backslashes_kept, line).strip()
+    line = _QUOTED.sub(_backslashes_kept, _CURLY.sub(_straightened, line)).strip()
+    if (heading := _SECTION.fullmatch(line)) and re.fullmatch(r"[\w. -]+", heading[2]):
+        return f"{heading[1]}{_quoted(heading[2])}{']' * len(heading[1])}"
     if not (setting := _SETTING.fullmatch(line)):
         return line
-    key, value = ".".join(map(json.dumps, map(str.strip, setting[1].split(".")))), setting[2]
+    key, value = _quoted(setting[1]), setting[2]
     if bare := _BARE_VALUE.fullmatch(value):
         try:
             tomllib.loads(f"key = {value}")
         except tomllib.TOMLDecodeError:
             value = json.dumps(bare[1], ensure_ascii=False)
     return f"{key} = {value}"
+
+
+def _quoted(dotted: str) -> str:
+    return ".".join(json.dumps(key.strip(), ensure_ascii=False) for key in dotted.split("."))
+
+
+def _straightened(quoted: re.Match[str]) -> str:
+    """TextEdit and Word curl quotes, at one end or at both. Within straight ones, they are text."""
+    return quoted[0] if quoted[1] is None else f'"{quoted[1].strip()}"'
 
 
 def _backslashes_kept(quoted: re.Match[str]) -> str:
@@ -64,8 +78,13 @@ def respelled(value: Any, hint: Any, place: Place = ()) -> Any:
         return {key: respelled(item, held[1], (*place, key)) for key, item in value.items()}
     if isinstance(value, dict) and isinstance(kind, type) and keys_of(kind):
         return _section(value, kind, place)
+    if isinstance(value, dict) and origin is tuple:
+        # One [corridors] for [[corridors]].
+        value = [value]
     if isinstance(value, list) and origin is tuple:
         return [respelled(item, held[0], (*place, str(at))) for at, item in enumerate(value)]
+    if kind is str and not others and type(value) is int:
+        return str(value)
     if not isinstance(value, str):
         return value
     if origin is Literal:
