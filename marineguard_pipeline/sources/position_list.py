@@ -34,6 +34,7 @@ _COLUMNS = {
     ),
     "burial": (r"burial|\bdo[bl]\b", r"method|type|\by n\b|yes no|\b(cat|class|length|dist|km)"),
     "armour": (r"armou?r|cable type", r"length"),
+    "part": (r"^(segment|seg|branch|route|cable)( (no|id|name))?$", r"^$"),
 }
 _DEPTH = rf"\b(depth|{'|'.join(DEPTH_UNITS_M)})\b"
 # A position of 0, 0 with no other this near is a formula's, over empty cells.
@@ -65,6 +66,7 @@ def read_position_list(path: Path) -> PositionList:
     # Below the last position there are only totals and notes.
     cells = columns.cells.loc[: lines[-1], list(map(str, used.values()))]
     sheet = columns.holding(cells.set_axis(list(used), axis=1))
+    _refuse_several_lines(sheet, lines, route)
     properties = {
         "burial_m": _burial_m(sheet, titles.get("burial", ""), lines, warnings),
         "armour": _armour(sheet, lines, warnings),
@@ -91,6 +93,25 @@ def _used_columns(titles: list[str]) -> dict[str, int]:
         if fit:
             used[name] = (depths or fit)[0]
     return used
+
+
+def _refuse_several_lines(sheet: Sheet, lines: pd.Index, route: Polyline) -> None:
+    """Joined, they would gain a leg from the end of one to the start of the next."""
+    legs_km = np.diff(route.kp_km)
+    kp = kilometre_points(sheet.holding(sheet.cells.loc[lines]), "cumulative", 1).to_numpy()
+    restarts = (kp[1:] == 0) & (kp[:-1] > 0) & (kp[0] == 0) & (legs_km > _TOLERANCE_KM)
+    # A last KP of zero is a formula's.
+    restarts[-1] = False
+    part = sheet.text("part").ffill().bfill().fillna("")[lines].to_numpy()
+    renamed = part[1:] != part[:-1]
+    # Sections of one line have names too, so a new name counts only with a leap.
+    leaps = renamed & (legs_km > 2 * legs_km[~renamed].max(initial=0)) & (renamed.mean() <= 0.5)
+    for leg in np.flatnonzero(restarts | leaps)[:1]:
+        sheet.refuse(
+            lines[leg + 1],
+            f"another line starts here, {legs_km[leg]:,.1f} km from the position before. Give "
+            "each line a file of its own",
+        )
 
 
 def _burial_m(sheet: Sheet, title: str, lines: pd.Index, warnings: list[str]) -> pd.Series:

@@ -164,3 +164,18 @@ def test_a_kp_table_in_words_and_a_column_that_would_be_lost(write):
     assert [r.value for r in ranges] == [0, 1.5, 2, 2]
     with pytest.raises(InputError, match=r"'Burial \(cm\)' looks like burial_m"):
         read_kp_ranges(write("From,To,Burial (cm),Soil\n0,1,150,sand"))
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"), [("KP", "0 11.1 22.2 0 11.1 22.2"), ("Segment", "S1 S1 S1 S2 S2 S2")]
+)
+def test_several_lines_in_one_list_are_not_joined(tmp_path, title, cells):
+    def read(second_from):
+        lats = [40, 40.1, 40.2, second_from, second_from + 0.1, second_from + 0.2]
+        rows = [f"{lat},-30,{cell}" for lat, cell in zip(lats, cells.split(), strict=True)]
+        (tmp_path / "list.csv").write_text("\n".join([f"lat,lon,{title}", *rows]))
+        return read_position_list(tmp_path / "list.csv")
+
+    assert read(second_from=40.2).route.kp_km[-1] == pytest.approx(44.4, abs=0.1)
+    with pytest.raises(InputError, match=r"line 5.*another line starts here, 88\.8 km"):
+        read(second_from=41)
