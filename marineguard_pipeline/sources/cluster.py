@@ -61,7 +61,10 @@ def readers_of(paths: Iterable[Path]) -> Iterator[Readers]:
 def _connect(address: str) -> "Client":
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
 
+        # A client that fails on its address stays half open, and can deadlock when it is collected.
+        get_address_host_port(address)
         return Client(address, timeout=_PATIENCE_S, set_as_default=False)
     except ImportError:
         raise InputError(f"{SCHEDULER} is set. Install marineguard[cluster] for it.") from None
