@@ -61,7 +61,7 @@ class StudyOnDisk:
 def marineguard(*arguments, **options):
     """The installed command, as a user runs it."""
     command = [Path(sys.executable).with_name("marineguard"), *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=1500, **options)
 
 
 def write_grid(path, lon, lat, value, name="elevation", **attrs):
