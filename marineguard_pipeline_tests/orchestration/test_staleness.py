@@ -31,7 +31,7 @@ def test_a_setting_rebuilds_what_depends_on_it(world):
         "register": "risk.design_life_years changed from 25 to 40.0",
         "changes": "waits for register",
         "risk_map": "waits for register",
-        "report": "waits for register",
+        "report": "risk.design_life_years changed from 25 to 40.0",
         "manifest": "waits for register",
     }
     assert world.run() == {"register", "changes", "report", "manifest"}
