@@ -31,29 +31,22 @@ def backfill_months(ledger: Ledger, months: str, parallel: int, watcher: Watcher
         span = MonthRange.parse(months)
     except ValueError as error:
         raise InputError(f"--months: {error}.") from None
-    known = _known(ledger, "month")
+    known = ledger.keys_by("month")
     if not known:
         raise InputError(f"The study {study.name} has no source that comes by the month.")
     keys = span.keys(None) if span.last else [month for month in known if month >= span.first]
     return _fill(ledger, Partitions("month", tuple(keys or [span.first])), parallel, watcher)
 
 
-def _known(ledger: Ledger, kind: str) -> list[str]:
-    partitions = (step.partitions for step in ledger.steps.values())
-    return sorted({key for each in partitions if each and each.kind == kind for key in each.keys})
-
-
 def _fill(ledger: Ledger, asked: Partitions, parallel: int, watcher: Watcher) -> list[Built]:
-    known = _known(ledger, asked.kind)
+    known = ledger.keys_by(asked.kind)
     if unknown := [key for key in asked.keys if key not in known]:
         listed = ", ".join(known) if asked.kind == "basin" else f"{known[0]}..{known[-1]}"
         raise InputError(
             f"The study {ledger.reader.study.name} has no {asked.kind} {unknown[0]!r}. "
             f"It has {listed}."
         )
-    assets = [
-        s.name for s in ledger.steps.values() if s.partitions and s.partitions.kind == asked.kind
-    ]
+    assets = [step.name for step in ledger.steps_by(asked.kind)]
     return build_stale(
         ledger, assets, watcher, only=asked, materializer=Materializer(parallel=parallel)
     )

@@ -14,7 +14,7 @@ from marineguard_pipeline.orchestration.materializer import Materializer
 from marineguard_pipeline.orchestration.pipeline import open_ledger
 from marineguard_pipeline.orchestration.planner import Watcher, build_stale
 from marineguard_pipeline.orchestration.staleness import Ledger
-from marineguard_pipeline.orchestration.step import Partitions, Step
+from marineguard_pipeline.orchestration.step import Partitions
 
 # By whether the steps want a GPU.
 _BASIN_JOBS = {
@@ -43,11 +43,11 @@ def build_definitions(open_study: Callable[[], tuple[Study, Store]]) -> dg.Defin
     jobs = [
         dg.define_asset_job(name, assets, description=description)
         for gpu, (name, description) in _BASIN_JOBS.items()
-        if (assets := [s.name for s in _steps_by("basin", ledger) if s.wants_gpu == gpu])
+        if (assets := [s.name for s in ledger.steps_by("basin") if s.wants_gpu == gpu])
     ]
     # No asset job: ais_files, which has no partitions, lies between a month's download and its
     # tracks, and the ocean may have other months.
-    months = sorted({key for step in _steps_by("month", ledger) for key in step.keys if key})
+    months = ledger.keys_by("month")
     monthly = partitions_def(Partitions("month", tuple(months)), study) if months else None
     about = "What `marineguard backfill --months` does, for one month."
     by_month = [_planned_job("ais_by_month", about, current, False, monthly)] if monthly else []
@@ -59,10 +59,6 @@ def build_definitions(open_study: Callable[[], tuple[Study, Store]]) -> dg.Defin
         # A process for each asset would import the libraries anew each time, and share the cores.
         executor=dg.in_process_executor,
     )
-
-
-def _steps_by(kind: str, ledger: Ledger) -> list[Step]:
-    return [s for s in ledger.steps.values() if s.partitions and s.partitions.kind == kind]
 
 
 def _planned_job(
@@ -78,7 +74,7 @@ def _planned_job(
         ledger = current()
         built = build_stale(
             ledger,
-            [step.name for step in _steps_by("month", ledger)] if months else [],
+            [step.name for step in ledger.steps_by("month")] if months else [],
             Watcher(lambda s, *_: context.log.info(f"{s.label}: {s.reason or s.awaited}")),
             only=Partitions("month", (context.partition_key,)) if months else None,
             keep_model=keep_model,

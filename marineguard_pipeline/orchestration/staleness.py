@@ -75,6 +75,13 @@ class Ledger:
     reader: Reader
     steps: dict[str, Step]
 
+    def steps_by(self, kind: str) -> list[Step]:
+        return [s for s in self.steps.values() if s.partitions and s.partitions.kind == kind]
+
+    def keys_by(self, kind: str) -> list[str]:
+        """The months or basins that any step has."""
+        return sorted({key for step in self.steps_by(kind) for key in step.keys if key})
+
     def inputs(self, step: Step, partition: str | None) -> Inputs:
         settings, files = self._declared(step)
         values = {name: shown(value, self.reader.study) for name, value in step.values.items()}
